@@ -1,0 +1,26 @@
+project(
+  'kerf',
+  'c',
+  version: '0.1.0',
+  license: 'MIT OR Apache-2.0',
+  meson_version: '>=1.7',
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=3', 'b_ndebug=if-release'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_POSIX_C_SOURCE=200809L',
+  # is_close must round after the multiplication on every back end.
+  '-ffp-contract=off',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  language: 'c',
+)
+
+public_include = include_directories('include')
+private_include = include_directories('include', 'src')
+math_dep = cc.find_library('m')
+
+subdir('src')

@@ -1,0 +1,32 @@
+/* How a failure is worded and passed up. */
+#ifndef KERF_CORE_ERROR_H
+#define KERF_CORE_ERROR_H
+
+#include <kerf/value.h>
+
+#define TRY(call)                         \
+    do {                                  \
+        const kerf_status tried = (call); \
+        if (tried != KERF_OK)             \
+            return tried;                 \
+    } while (0)
+
+/* Records a printf-style message after the name of the running public function, and gives status. */
+#define FAIL(status, ...) (kf_set_error(__VA_ARGS__), (status))
+
+/* Every public function that can fail starts with kf_enter(__func__), and so calls no other such function. */
+void kf_enter(const char *function);
+const char *kf_running_function(void);
+
+__attribute__((cold, format(printf, 1, 2))) void kf_set_error(const char *format, ...);
+
+/* A piece of a message, returned by value so that it can be used in an argument list. */
+typedef struct kf_text {
+    char text[272];
+} kf_text;
+
+kf_text kf_list_text(const int64_t *values, int count); /* "[8, 32]" */
+kf_text kf_shape_text(const kerf_tensor *t);
+kf_text kf_scalar_text(kerf_value scalar);
+
+#endif

@@ -1,0 +1,24 @@
+/* The two fast back ends share the engines in this folder, which settle overlap, take scratch memory and make
+   plans. An executor only runs the plans, and notes in the context's report how it did. */
+#ifndef KERF_ENGINE_EXECUTOR_H
+#define KERF_ENGINE_EXECUTOR_H
+
+#include "core/backend.h"
+#include "plan/count.h"
+#include "plan/select.h"
+#include "plan/window.h"
+
+typedef struct kf_executor {
+    kerf_status (*select)(kerf_context *ctx, const kf_select_plan *plan);
+    /* Runs requests whose destinations are apart from each other and from every input. It calls
+       kf_plan_window on one at a time, so that a long list needs no memory. */
+    kerf_status (*window)(kerf_context *ctx, const kf_window_request *requests, int count);
+    kerf_status (*tally)(kerf_context *ctx, const kf_tally_plan *plan);
+    /* The bytes of scratch memory that compacting count elements takes. */
+    kerf_status (*compact_scratch)(kerf_context *ctx, int64_t count, size_t *bytes);
+    kerf_status (*compact)(kerf_context *ctx, const kf_compact_plan *plan);
+} kf_executor;
+
+extern const kf_engines kf_planned_engines;
+
+#endif

@@ -1,0 +1,50 @@
+/* A layout is one index space and the operands that are walked over it together. */
+#ifndef KERF_PLAN_LAYOUT_H
+#define KERF_PLAN_LAYOUT_H
+
+#include <kerf/condition.h>
+
+enum {
+    /* The output, two branches, and for each term a band's two indices and two tensors. */
+    KF_MAX_OPERANDS = 3 + 4 * KERF_MAX_TERMS,
+    KF_OUT = 0, /* the first operand is the output, whose order the layout follows */
+    KF_NO_OPERAND = -1
+};
+
+/* An affine function of the index: origin + sum(index[axis] * strides[axis]). For a tensor that is an offset
+   from base, in bytes, or in bits if width is 0. With a NULL base it is a plain number, which is how bands
+   and windows keep track of indices while axes are turned, reordered and merged. */
+typedef struct kf_operand {
+    char *base;   /* the lowest byte of the tensor's span, at any alignment */
+    int64_t size; /* bytes in the span; nothing outside it may be read */
+    int64_t origin;
+    int width;
+    int64_t strides[KERF_MAX_RANK];
+} kf_operand;
+
+/* Axis 0 is the innermost. Only the first rank extents and strides are set. */
+typedef struct kf_layout {
+    int rank;
+    int operand_count;
+    int64_t extents[KERF_MAX_RANK];
+    kf_operand operands[KF_MAX_OPERANDS];
+} kf_layout;
+
+/* Starts a layout over a shape that has elements, with no operands. */
+void kf_layout_init(kf_layout *layout, int rank, const int64_t *shape);
+
+/* Adds t, broadcast to the layout's shape, and returns its number. Equal operands share one. */
+int kf_layout_add(kf_layout *layout, const kerf_tensor *t);
+
+/* Adds the index along an axis of the shape, which may be negative, and returns its number. */
+int kf_layout_add_index(kf_layout *layout, int axis);
+
+/* Drops unit axes, turns and orders the rest so that the output's strides are positive and ascend, and merges
+   the axes that every operand allows. At least one axis is left. */
+void kf_layout_simplify(kf_layout *layout);
+
+void kf_layout_remove_axis(kf_layout *layout, int axis);
+
+int64_t kf_layout_count(const kf_layout *layout);
+
+#endif
