@@ -1,6 +1,7 @@
 /* A value is a scalar or a tensor.
 
-   A scalar that is stored is rounded once, to nearest even, and is an error if the dtype cannot hold it.
+   A scalar that is stored is rounded once, to nearest even, and is an error if the dtype cannot hold it. A
+   NaN keeps its sign and the top of its payload.
    Compared with integers, a scalar keeps its true value. Compared with floats, it is rounded once to their
    dtype, unless that would overflow or turn a non-zero into zero. */
 #ifndef KERF_VALUE_H

@@ -35,11 +35,10 @@ typedef struct kf_backend {
 
 extern const kf_backend kf_reference_backend, kf_cpu_backend, kf_cuda_backend;
 
-typedef enum kf_strategy { KF_READ_ONLY, KF_IN_PLACE, KF_STAGED, KF_NEW, KF_REUSED } kf_strategy;
-
 /* What kerf_explain shows. Each layer fills in what it chose. */
 typedef struct kf_report {
-    const char *operation; /* NULL unless the latest operation succeeded */
+    bool succeeded;
+    const char *operation;
     const char *kernel;
     kf_strategy strategy;
     int element_bytes, vector_bytes, index_bits;
@@ -57,6 +56,7 @@ struct kerf_context {
     void *parallel_state;
     struct kf_allocator *allocator;
     kf_report report;
+    void *trace_domain; /* NULL unless a profiler is attached */
     char description[160];
 };
 

@@ -33,11 +33,6 @@ static inline kf_family kf_family_of(kerf_dtype dtype)
     return kf_dtypes[dtype].family;
 }
 
-static inline bool kf_is_mask_dtype(kerf_dtype dtype)
-{
-    return kf_family_of(dtype) < KF_FLOAT;
-}
-
 /* Equal dtypes, or bool and bits. */
 static inline bool kf_dtypes_agree(kerf_dtype a, kerf_dtype b)
 {

@@ -8,11 +8,22 @@
 
 #include <kerf/kerf.h>
 
+/* How a destination relates to the inputs. The first four are in rising order of precedence. */
+typedef enum kf_strategy {
+    KF_READ_ONLY, /* apart from all */
+    KF_IN_PLACE,  /* identical to some, and apart from the rest */
+    KF_SWAPPED,   /* a copy of its own mirror image */
+    KF_STAGED,    /* anything else */
+    KF_NEW,
+    KF_REUSED
+} kf_strategy;
+
 /* out = condition ? if_true : if_false, with everything broadcast to out's shape. */
 typedef struct kf_select_request {
     const kerf_tensor *out;
     const kerf_condition *condition; /* NULL is always true, and if_false is then unused */
     kerf_value if_true, if_false;
+    kf_strategy strategy;
 } kf_select_request;
 
 /* out = source[windows], or out[windows] = source. */
@@ -21,8 +32,20 @@ typedef struct kf_window_request {
     bool writes; /* the windows are placed in out */
     int count;
     const kerf_window *windows;
-    kerf_value fill; /* a scalar, or none if unused */
+    kerf_value fill;      /* a scalar, or none if unused */
+    kf_strategy strategy; /* the same for all requests of one list */
 } kf_window_request;
+
+static inline bool kf_window_skips(const kerf_window *w)
+{
+    return w->boundary == KERF_SKIP || (w->tail == KERF_TAIL_SKIP && w->length.kind != KERF_VALUE_NONE);
+}
+
+static inline bool kf_window_fills(const kerf_window *w)
+{
+    return w->boundary == KERF_CONSTANT ||
+           (w->tail == KERF_TAIL_CONSTANT && w->length.kind != KERF_VALUE_NONE);
+}
 
 typedef struct kf_shape {
     int rank;
@@ -45,6 +68,7 @@ typedef struct kf_compact_request {
     const kerf_condition *condition;
     const kerf_tensor *source; /* NULL asks for indices */
     kf_shape shape;            /* of the condition and the source together, which may be empty */
+    kf_strategy strategy;      /* with respect to the source alone */
 } kf_compact_request;
 
 #endif

@@ -4,10 +4,19 @@
 
 #include <kerf/condition.h>
 
+/* Whether as.integer is its value. */
+static inline bool kf_is_integer(kerf_value value)
+{
+    return value.kind == KERF_VALUE_INT || (value.kind == KERF_VALUE_UINT && value.as.integer >= 0);
+}
+
 /* One element's bits, repeated to fill 16 bytes. A true KERF_BIT is stored as a bool. */
 typedef struct kf_element {
     uint64_t words[2];
 } kf_element;
+
+/* For a width of 1 to 8 bytes. */
+kf_element kf_repeated(uint64_t bits, int width);
 
 /* Rounds a scalar for storing. Returns false if the dtype cannot hold it. */
 bool kf_scalar_store(kf_element *element, kerf_value scalar, kerf_dtype dtype);
