@@ -27,24 +27,38 @@ typedef struct kf_layout {
     int rank;
     int operand_count;
     int64_t extents[KERF_MAX_RANK];
+    uint8_t pins[KERF_MAX_RANK]; /* a non-zero label keeps an axis from being dropped, turned or merged */
     kf_operand operands[KF_MAX_OPERANDS];
 } kf_layout;
 
 /* Starts a layout over a shape that has elements, with no operands. */
 void kf_layout_init(kf_layout *layout, int rank, const int64_t *shape);
 
-/* Adds t, broadcast to the layout's shape, and returns its number. Equal operands share one. */
+/* Adds t, broadcast to the layout's shape, and returns its number. */
+int kf_layout_append(kf_layout *layout, const kerf_tensor *t);
+
+/* The same, but equal operands share one number. */
 int kf_layout_add(kf_layout *layout, const kerf_tensor *t);
 
-/* Adds the index along an axis of the shape, which may be negative, and returns its number. */
-int kf_layout_add_index(kf_layout *layout, int axis);
+/* Adds the index along an axis of the shape, less the index that the bound adds, and returns its number. */
+int kf_layout_add_index(kf_layout *layout, int axis, const kerf_bound *bound);
 
-/* Drops unit axes, turns and orders the rest so that the output's strides are positive and ascend, and merges
-   the axes that every operand allows. At least one axis is left. */
+/* Drops unit axes, and merges the neighbours that every operand allows. At least one axis is left. */
+void kf_layout_merge(kf_layout *layout);
+
+/* Also turns and orders the axes, so that the output's strides are positive and ascend. */
 void kf_layout_simplify(kf_layout *layout);
+
+/* Makes axis 0 part of the element, if it is a small power of two of adjacent bytes in the data operands (bit
+   i of the mask is operand i), and constant in the others. */
+void kf_layout_widen(kf_layout *layout, uint32_t data_operands);
 
 void kf_layout_remove_axis(kf_layout *layout, int axis);
 
 int64_t kf_layout_count(const kf_layout *layout);
+
+/* The largest power of two, up to 16, that divides the address of each of a tensor operand's elements along
+   axes from first_axis on. */
+int kf_layout_alignment(const kf_layout *layout, int operand, int first_axis);
 
 #endif
