@@ -10,6 +10,8 @@
 
 typedef struct kf_executor {
     kerf_status (*select)(kerf_context *ctx, const kf_select_plan *plan);
+    /* Swaps the elements of two operands that have one width, of whole bytes, and are apart. */
+    kerf_status (*exchange)(kerf_context *ctx, const kf_layout *layout);
     /* Runs requests whose destinations are apart from each other and from every input. It calls
        kf_plan_window on one at a time, so that a long list needs no memory. */
     kerf_status (*window)(kerf_context *ctx, const kf_window_request *requests, int count);
