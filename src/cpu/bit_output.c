@@ -1,0 +1,86 @@
+#include "cpu/bit_output.h"
+
+/* Lines of the output never interleave, so only the first and last byte of one can hold another's bits. */
+typedef struct line {
+    uint8_t *base;
+    const uint64_t *words;
+    uint64_t flip;
+    int64_t length, stride;
+    bool shared; /* other threads are writing */
+} line;
+
+static inline void merge_byte(uint8_t *byte, uint64_t bits, uint64_t mask, bool shared)
+{
+    const uint8_t changes = (uint8_t)((__atomic_load_n(byte, __ATOMIC_RELAXED) ^ bits) & mask);
+    if (shared)
+        __atomic_fetch_xor(byte, changes, __ATOMIC_RELAXED);
+    else
+        *byte ^= changes;
+}
+
+static inline uint64_t word_at(const line *l, uint64_t bit)
+{
+    const uint64_t *words = l->words + bit / KF_WORD_BITS, shift = bit % KF_WORD_BITS;
+    return (words[0] >> shift | words[1] << 1 << (KF_WORD_BITS - 1 - shift)) ^ l->flip;
+}
+
+static void write_adjacent(line l, int64_t to, int64_t from)
+{
+    const int64_t end = from + l.length;
+    uint8_t *byte = l.base + to / 8;
+    if (to % 8) {
+        const int64_t count = kf_min(8 - to % 8, l.length);
+        merge_byte(byte++, word_at(&l, from) << (to % 8), kf_low_bits(count) << (to % 8), l.shared);
+        from += count;
+    }
+    const int64_t words = (end - from) / KF_WORD_BITS;
+    l.words += from / KF_WORD_BITS;
+    for (int64_t i = 0; i < words; i++, l.words++, byte += sizeof(uint64_t)) {
+        const uint64_t word = word_at(&l, from % KF_WORD_BITS);
+        memcpy(byte, &word, sizeof word);
+    }
+    int64_t rest = (end - from) % KF_WORD_BITS;
+    uint64_t word = rest ? word_at(&l, from % KF_WORD_BITS) : 0;
+    for (; rest >= 8; rest -= 8, word >>= 8)
+        *byte++ = (uint8_t)word;
+    if (rest)
+        merge_byte(byte, word, kf_low_bits(rest), l.shared);
+}
+
+static void write_apart(line l, int64_t to, int64_t from)
+{
+    const int64_t first = to / 8, last = (to + (l.length - 1) * l.stride) / 8;
+    for (int64_t i = 0; i < l.length; i++, to += l.stride, from++) {
+        const uint64_t bit = (l.words[from / KF_WORD_BITS] ^ l.flip) >> (from % KF_WORD_BITS);
+        const int64_t byte = to / 8;
+        merge_byte(l.base + byte, bit << (to % 8), 1U << (to % 8),
+                   l.shared && (byte == first || byte == last));
+    }
+}
+
+void kf_write_bits(const kf_bit_rows *bits, const kf_walk *walk, const kf_tile *tile)
+{
+    const kf_operand *out = &walk->layout->operands[KF_OUT];
+    const kf_tiling *tiling = &walk->schedule.tiling;
+    const kf_frame frame = walk->schedule.frame;
+    int64_t places[KERF_MAX_RANK];
+    kf_pack_axes(places, tiling, frame.along, 1);
+    kf_pack_axes(places, tiling, frame.across, bits->pitch * KF_WORD_BITS);
+
+    line l = {(uint8_t *)out->base, bits->words, bits->flip,
+              bits->length,         1,           walk->schedule.split.threads > 1};
+    kf_axes others = frame.across;
+    if (!kf_single_stride(&l.stride, tiling, frame.along, out)) {
+        l.length = tile->extents[kf_first_axis(frame.along)];
+        others |= kf_later_axes(frame.along);
+    }
+    const int64_t first = kf_tile_offset(tile, tiling, out);
+    int64_t index[KERF_MAX_RANK] = {0};
+    do {
+        const int64_t to = first + kf_dot(index, out->strides, others), from = kf_dot(index, places, others);
+        if (l.stride == 1)
+            write_adjacent(l, to, from);
+        else
+            write_apart(l, to, from);
+    } while (kf_next_index(index, tile->extents, others));
+}

@@ -1,0 +1,36 @@
+/* Evaluates a plan's terms over a tile, to one bit for each element. */
+#ifndef KERF_CPU_CONDITION_H
+#define KERF_CPU_CONDITION_H
+
+#include "cpu/feed.h"
+
+/* Rows are padded to whole words, and one more word may be read. */
+enum { KF_TILE_WORDS = KF_BUFFER_BYTES / KF_SHORTEST_ROW + 1 };
+
+/* A thread's memory for one tile. */
+typedef struct kf_workspace {
+    kf_tile tile;
+    kf_tile_buffer buffers[2]; /* in the end, for if_true and if_false */
+    uint64_t result[KF_TILE_WORDS], chosen[KF_TILE_WORDS], term[KF_TILE_WORDS], spare[KF_TILE_WORDS];
+} kf_workspace;
+
+/* A term, ready to evaluate. */
+typedef struct kf_test {
+    const kf_term *term;
+    /* The tile's frame, less whichever side of it the term is constant over. */
+    kf_frame frame;
+    kf_feed a, b;
+    int a_buffer; /* the one in which a branch may find a again */
+} kf_test;
+
+typedef struct kf_tests {
+    int count;
+    kf_test tests[KF_MAX_PLAN_TERMS];
+} kf_tests;
+
+void kf_plan_tests(kf_tests *tests, const kf_select_plan *plan, const kf_walk *walk);
+
+/* The bits lie in the workspace. */
+kf_bit_rows kf_evaluate(const kf_tests *tests, const kf_walk *walk, kf_workspace *space);
+
+#endif

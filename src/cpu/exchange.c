@@ -1,0 +1,42 @@
+/* Swaps two operands, a tile at a time: one is set aside, the other takes its place, and the first moves in.
+ */
+#include "cpu/engines.h"
+#include "cpu/feed.h"
+#include "cpu/threads.h"
+
+enum { FIRST, SECOND };
+
+typedef struct exchange_job {
+    kf_walk walk;
+    kf_feed aside, back;
+    kf_route across;
+} exchange_job;
+
+static void exchange_piece(void *shared, const kf_piece *piece)
+{
+    const exchange_job *job = shared;
+    const kf_tiling *tiling = &job->walk.schedule.tiling;
+    const kf_operand *operands = job->walk.layout->operands;
+    kf_tile tile;
+    kf_tile_buffer buffer;
+    kf_seek_tile(&tile, tiling, piece->first);
+    for (int64_t i = piece->first; i < piece->last; i++, kf_next_tile(&tile, tiling)) {
+        buffer.holds = NULL;
+        kf_read_rows(&job->aside, &job->walk, &tile, &buffer);
+        kf_move_tile(&job->across, &operands[SECOND], &operands[FIRST], &job->walk, &tile);
+        kf_drain(&job->back, &job->walk, &tile, &buffer);
+    }
+}
+
+kerf_status kf_cpu_exchange(kerf_context *ctx, const kf_layout *layout)
+{
+    exchange_job job;
+    job.walk.kernels = ctx->state;
+    job.walk.layout = layout;
+    kf_schedule_exchange(&job.walk.schedule, layout, kf_machine_of(ctx));
+    kf_plan_gather(&job.aside, &job.walk, SECOND);
+    kf_plan_move(&job.across, &layout->operands[SECOND], &layout->operands[FIRST], &job.walk);
+    kf_plan_scatter(&job.back, &job.walk);
+    kf_run_pieces(ctx, "exchange", job.walk.schedule.split, exchange_piece, &job);
+    return KERF_OK;
+}

@@ -1,0 +1,193 @@
+#include "cpu/feed.h"
+
+static void choose_feeding(kf_feed *feed, const kf_walk *walk, int operand, kf_frame frame,
+                           bool may_be_uniform)
+{
+    const kf_tiling *tiling = &walk->schedule.tiling;
+    feed->operand = &walk->layout->operands[operand];
+    feed->frame = frame;
+    feed->pitch = 0;
+    feed->feeding = KF_BUFFERED;
+    const int64_t adjacent = kf_max(feed->operand->width, 1);
+    int64_t step = adjacent;
+    if (!kf_single_stride(&step, tiling, frame.along, feed->operand) ||
+        !kf_single_stride(&feed->pitch, tiling, frame.across, feed->operand))
+        return;
+    if (step == adjacent)
+        feed->feeding = KF_DIRECT;
+    else if (step == 0 && may_be_uniform)
+        feed->feeding = KF_UNIFORM;
+}
+
+static void plan_tile_route(kf_route *route, const kf_walk *walk, kf_axes axes, int width, const int64_t *to,
+                            const int64_t *from)
+{
+    const kf_tiling *tiling = &walk->schedule.tiling;
+    kf_plan_route(route, &(kf_box){width, axes, tiling->whole, tiling->extents, to, from, tiling->count},
+                  walk->kernels);
+}
+
+/* Plans the route between a buffer and memory with these strides. */
+static void plan_buffering(kf_feed *feed, const kf_walk *walk, const int64_t *strides, bool drains)
+{
+    const kf_tiling *tiling = &walk->schedule.tiling;
+    const int width = (int)kf_max(feed->operand->width, 1);
+    int64_t packed[KERF_MAX_RANK];
+    feed->feeding = KF_BUFFERED;
+    feed->pitch = kf_pack_axes(packed, tiling, feed->frame.along, width);
+    kf_pack_axes(packed, tiling, feed->frame.across, feed->pitch);
+    plan_tile_route(&feed->route, walk, feed->frame.along | feed->frame.across, width,
+                    drains ? strides : packed, drains ? packed : strides);
+}
+
+static int finest_axis(const kf_operand *operand, kf_axes axes)
+{
+    int finest = kf_first_axis(axes);
+    for (; axes; axes = kf_later_axes(axes))
+        if (kf_abs(operand->strides[kf_first_axis(axes)]) < kf_abs(operand->strides[finest]))
+            finest = kf_first_axis(axes);
+    return finest;
+}
+
+/* A run grows over the finest axes while it skips less than a word at a time and everything fits a buffer. */
+static void plan_unpacking(kf_feed *feed, const kf_tiling *tiling)
+{
+    const kf_operand *operand = feed->operand;
+    memset(feed->unpacked, 0, sizeof feed->unpacked);
+    feed->covered = 0;
+    feed->repeated = (feed->frame.along | feed->frame.across) & kf_varying_axes(operand, tiling->rank);
+    int64_t run = 1;
+    while (feed->repeated) {
+        const int axis = finest_axis(operand, feed->repeated);
+        const kf_axes rest = feed->repeated & ~(1U << axis);
+        const int64_t stride = kf_abs(operand->strides[axis]);
+        const int64_t longer = run + (tiling->extents[axis] - 1) * stride;
+        if (stride > run + KF_WORD_BITS ||
+            longer * kf_frame_size(tiling, rest, tiling->extents) > KF_BUFFER_BYTES)
+            break;
+        run = longer;
+        feed->unpacked[axis] = operand->strides[axis];
+        feed->covered |= 1U << axis;
+        feed->repeated = rest;
+    }
+    kf_pack_axes(feed->unpacked, tiling, feed->repeated, run);
+}
+
+void kf_plan_feed(kf_feed *feed, const kf_walk *walk, int operand, kf_frame frame, bool may_be_uniform)
+{
+    choose_feeding(feed, walk, operand, frame, may_be_uniform);
+    if (feed->feeding != KF_BUFFERED)
+        return;
+    if (!feed->operand->width)
+        plan_unpacking(feed, &walk->schedule.tiling);
+    plan_buffering(feed, walk, feed->operand->width ? feed->operand->strides : feed->unpacked, false);
+}
+
+void kf_plan_gather(kf_feed *feed, const kf_walk *walk, int operand)
+{
+    choose_feeding(feed, walk, operand, walk->schedule.frame, false);
+    plan_buffering(feed, walk, feed->operand->strides, false);
+}
+
+void kf_plan_drain(kf_feed *drain, const kf_walk *walk)
+{
+    choose_feeding(drain, walk, KF_OUT, walk->schedule.frame, false);
+    if (drain->feeding == KF_BUFFERED || walk->schedule.streams)
+        plan_buffering(drain, walk, drain->operand->strides, true);
+}
+
+void kf_plan_scatter(kf_feed *drain, const kf_walk *walk)
+{
+    choose_feeding(drain, walk, KF_OUT, walk->schedule.frame, false);
+    plan_buffering(drain, walk, drain->operand->strides, true);
+}
+
+void kf_plan_move(kf_route *route, const kf_operand *to, const kf_operand *from, const kf_walk *walk)
+{
+    plan_tile_route(route, walk, walk->schedule.tiling.spanned, to->width, to->strides, from->strides);
+}
+
+void kf_move_tile(const kf_route *route, const kf_operand *to, const kf_operand *from, const kf_walk *walk,
+                  const kf_tile *tile)
+{
+    const kf_tiling *tiling = &walk->schedule.tiling;
+    kf_follow_route(route, &(kf_trip){to->base + kf_tile_offset(tile, tiling, to),
+                                      from->base + kf_tile_offset(tile, tiling, from),
+                                      from->base + from->size, tile->extents, walk->schedule.streams});
+}
+
+static bool holds_alike(const kf_tile_buffer *buffer, const kf_feed *feed)
+{
+    const kf_feed *held = buffer->holds;
+    return held && held->operand == feed->operand && held->frame.along == feed->frame.along &&
+           held->frame.across == feed->frame.across;
+}
+
+kf_rows kf_read_rows(const kf_feed *feed, const kf_walk *walk, const kf_tile *tile, kf_tile_buffer *buffer)
+{
+    const kf_operand *operand = feed->operand;
+    char *first = operand->base + kf_tile_offset(tile, &walk->schedule.tiling, operand);
+    if (feed->feeding != KF_BUFFERED)
+        return (kf_rows){first, feed->pitch, feed->feeding == KF_UNIFORM};
+    if (!holds_alike(buffer, feed))
+        kf_follow_route(&feed->route, &(kf_trip){buffer->bytes, first, operand->base + operand->size,
+                                                 tile->extents, false});
+    buffer->holds = feed;
+    return (kf_rows){buffer->bytes, feed->pitch, false};
+}
+
+/* Returns where the tile's first element went. */
+static const char *unpack(char *to, const kf_feed *feed, const kf_walk *walk, const kf_tile *tile)
+{
+    const kf_operand *operand = feed->operand;
+    int64_t before = 0;
+    kf_bit_runs runs = {.operand = operand, .length = 1, .loop = {.count = 1}};
+    for (kf_axes axes = feed->covered; axes; axes = kf_later_axes(axes)) {
+        const int64_t reach =
+            (tile->extents[kf_first_axis(axes)] - 1) * operand->strides[kf_first_axis(axes)];
+        before += kf_max(-reach, 0);
+        runs.length += kf_abs(reach);
+    }
+    if (feed->repeated) {
+        const int axis = kf_first_axis(feed->repeated);
+        runs.loop = (kf_loop){tile->extents[axis], feed->unpacked[axis], operand->strides[axis]};
+    }
+    const int64_t lowest = kf_tile_offset(tile, &walk->schedule.tiling, operand) - before;
+    const kf_axes outer = kf_later_axes(feed->repeated);
+    int64_t index[KERF_MAX_RANK] = {0};
+    do {
+        runs.first = lowest + kf_dot(index, operand->strides, outer);
+        walk->kernels->unpack_bits(to + kf_dot(index, feed->unpacked, outer), &runs);
+    } while (kf_next_index(index, tile->extents, outer));
+    return to + before;
+}
+
+void kf_read_truths(const kf_bit_rows *bits, const kf_feed *feed, const kf_walk *walk, const kf_tile *tile,
+                    kf_tile_buffer *buffers)
+{
+    static const kf_key_range zero = {.width = 1};
+    const kf_operand *operand = feed->operand;
+    kf_rows rows = {buffers[0].bytes, feed->pitch, false};
+    if (operand->width) {
+        rows = kf_read_rows(feed, walk, tile, &buffers[0]);
+    } else if (feed->feeding == KF_BUFFERED) {
+        const char *unpacked = unpack(buffers[1].bytes, feed, walk, tile);
+        kf_follow_route(&feed->route,
+                        &(kf_trip){rows.first, unpacked, buffers[1].bytes + sizeof buffers[1].bytes,
+                                   tile->extents, false});
+        buffers[0].holds = buffers[1].holds = NULL;
+    } else {
+        const kf_bit_runs runs = {operand, kf_tile_offset(tile, &walk->schedule.tiling, operand),
+                                  bits->length, .loop = {bits->count, bits->pitch, feed->pitch}};
+        walk->kernels->read_bits(bits->words, &runs);
+        return;
+    }
+    walk->kernels->outside(bits, &rows, &zero);
+}
+
+void kf_drain(const kf_feed *drain, const kf_walk *walk, const kf_tile *tile, const kf_tile_buffer *buffer)
+{
+    char *first = drain->operand->base + kf_tile_offset(tile, &walk->schedule.tiling, drain->operand);
+    kf_follow_route(&drain->route, &(kf_trip){first, buffer->bytes, buffer->bytes + sizeof buffer->bytes,
+                                              tile->extents, walk->schedule.streams});
+}

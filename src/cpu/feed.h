@@ -1,0 +1,62 @@
+/* A feed shows one operand of a tile as rows: where it lies if it can, and otherwise in a buffer. */
+#ifndef KERF_CPU_FEED_H
+#define KERF_CPU_FEED_H
+
+#include "cpu/route.h"
+#include "cpu/schedule.h"
+
+/* What all parts of a select share. */
+typedef struct kf_walk {
+    const kf_kernels *kernels;
+    const kf_layout *layout;
+    kf_schedule schedule;
+} kf_walk;
+
+typedef enum kf_feeding {
+    KF_DIRECT,
+    KF_UNIFORM, /* direct, with one element to a row */
+    KF_BUFFERED
+} kf_feeding;
+
+typedef struct kf_feed {
+    const kf_operand *operand;
+    kf_frame frame;
+    kf_feeding feeding;
+    int64_t pitch;
+    kf_route route; /* if buffered */
+    /* Buffered bits are first unpacked to bytes in their own order, in runs that cover some axes. */
+    kf_axes covered, repeated;
+    int64_t unpacked[KERF_MAX_RANK];
+} kf_feed;
+
+typedef struct kf_tile_buffer {
+    /* Unpacking writes whole words of elements. */
+    _Alignas(KF_LINE_BYTES) char bytes[KF_BUFFER_BYTES + KF_WORD_BITS];
+    const kf_feed *holds; /* of the current tile, or NULL */
+} kf_tile_buffer;
+
+void kf_plan_feed(kf_feed *feed, const kf_walk *walk, int operand, kf_frame frame, bool may_be_uniform);
+
+/* The output's feed, whose route leads from the buffer to the tensor. */
+void kf_plan_drain(kf_feed *drain, const kf_walk *walk);
+
+/* A feed in the tile's frame and a drain, both buffered in any case. */
+void kf_plan_gather(kf_feed *feed, const kf_walk *walk, int operand);
+void kf_plan_scatter(kf_feed *drain, const kf_walk *walk);
+
+/* Copies tiles from one operand straight to another. */
+void kf_plan_move(kf_route *route, const kf_operand *to, const kf_operand *from, const kf_walk *walk);
+void kf_move_tile(const kf_route *route, const kf_operand *to, const kf_operand *from, const kf_walk *walk,
+                  const kf_tile *tile);
+
+/* The rows of any operand but one of bits. */
+kf_rows kf_read_rows(const kf_feed *feed, const kf_walk *walk, const kf_tile *tile, kf_tile_buffer *buffer);
+
+/* Writes the words of bits with the truth of an operand of bytes or bits. Needs two buffers. */
+void kf_read_truths(const kf_bit_rows *bits, const kf_feed *feed, const kf_walk *walk, const kf_tile *tile,
+                    kf_tile_buffer *buffers);
+
+/* Empties a buffer into the output. */
+void kf_drain(const kf_feed *drain, const kf_walk *walk, const kf_tile *tile, const kf_tile_buffer *buffer);
+
+#endif

@@ -1,0 +1,169 @@
+/* The inner loops, which are compiled once for each instruction set. None needs any alignment. */
+#ifndef KERF_CPU_KERNELS_H
+#define KERF_CPU_KERNELS_H
+
+#include <string.h>
+
+#include "core/dtype.h"
+#include "core/portable.h"
+#include "plan/count.h"
+
+enum {
+    KF_LINE_BYTES = 64, /* of the cache, and also the widest vector */
+    KF_WORD_BITS = 64,
+    KF_MAX_WINDOWS = 16,
+    KF_NO_BYTE = 0x80
+};
+
+/* An element of 1, 2, 4 or 8 bytes. */
+static inline uint64_t kf_load_unsigned(const char *from, int width)
+{
+    uint16_t two;
+    uint32_t four;
+    uint64_t eight;
+    switch (width) {
+    case 1:
+        return (uint8_t)*from;
+    case 2:
+        memcpy(&two, from, sizeof two);
+        return two;
+    case 4:
+        memcpy(&four, from, sizeof four);
+        return four;
+    default:
+        memcpy(&eight, from, sizeof eight);
+        return eight;
+    }
+}
+
+/* An i32 or an i64. */
+static inline int64_t kf_load_integer(const char *from, int width)
+{
+    return width == 4 ? (int32_t)kf_load_unsigned(from, 4) : (int64_t)kf_load_unsigned(from, 8);
+}
+
+/* The lowest count bits, for a count of at least 1. */
+static inline uint64_t kf_low_bits(int64_t count)
+{
+    return count < KF_WORD_BITS ? ~(UINT64_MAX << count) : UINT64_MAX;
+}
+
+static inline int64_t kf_words_for(int64_t bits)
+{
+    return (int64_t)(((uint64_t)bits + KF_WORD_BITS - 1) / KF_WORD_BITS);
+}
+
+/* One loop of a move. Strides count bytes. */
+typedef struct kf_loop {
+    int64_t count, to, from;
+} kf_loop;
+
+/* Fills one vector of the destination from a few windows of the source. A step covers several turns of the
+   inner loop. */
+typedef struct kf_shuffle {
+    int64_t turns;
+    uint64_t stored; /* the vector's bytes that belong to the destination */
+    bool has_gaps;
+    int windows;
+    int64_t offsets[KF_MAX_WINDOWS];
+    uint8_t indices[KF_MAX_WINDOWS][KF_LINE_BYTES]; /* into the window, or KF_NO_BYTE */
+} kf_shuffle;
+
+/* Copies cells, which are runs of bytes that are adjacent on both sides, in two nested loops. */
+typedef struct kf_move {
+    char *to;
+    const char *from;
+    const char *source_end; /* nothing from here on may be read */
+    int64_t cell;
+    kf_loop inner, outer;
+    bool streams; /* long runs bypass the cache */
+    const kf_shuffle *shuffle;
+} kf_move;
+
+typedef enum kf_mover {
+    KF_MOVE_CELLS,     /* any strides */
+    KF_MOVE_SPLAT,     /* the inner loop repeats an element to fill a run */
+    KF_MOVE_SHUFFLE,   /* the shuffle describes the cell */
+    KF_MOVE_TRANSPOSE, /* elements are adjacent in the inner loop's destination and the outer loop's source */
+    KF_MOVER_COUNT
+} kf_mover;
+
+/* Rows of adjacent elements. */
+typedef struct kf_rows {
+    char *first;
+    int64_t pitch;
+    bool uniform; /* each row is one element, repeated */
+} kf_rows;
+
+/* A bit for each element of some rows. Each row starts on a word, and any bits may follow its end. */
+typedef struct kf_bit_rows {
+    uint64_t *words;
+    int64_t pitch; /* in words; 0 if all rows are alike */
+    int64_t length, count;
+    uint64_t flip; /* all ones if the words hold the opposite */
+} kf_bit_rows;
+
+/* Runs of adjacent bits in a tensor of bits. The loop's strides count bits there, and elsewhere count
+   whatever the kernel takes a pointer to. */
+typedef struct kf_bit_runs {
+    const kf_operand *operand;
+    int64_t first, length;
+    kf_loop loop;
+} kf_bit_runs;
+
+/* Elements are compared as integers, which no floating-point mode can disturb. A signed integer's key is its
+   bits, and a float's is its bits with the magnitude inverted if it is negative. Unsigned keys wrap round. */
+typedef struct kf_key_range {
+    int width;
+    bool is_float;
+    uint64_t kept; /* the bits of a float that count */
+    uint64_t first, last;
+} kf_key_range;
+
+/* NumPy's isclose against the second operand, or against the scalar if that has no rows. */
+typedef struct kf_closeness {
+    const kf_dtype_info *dtype;
+    double scalar;
+    kerf_tolerance tolerance;
+} kf_closeness;
+
+/* Handles set bits [first, last) of a compaction, the first of which goes to place in the output. */
+typedef struct kf_compaction {
+    const kf_compact_plan *plan;
+    int64_t first, last, place;
+} kf_compaction;
+
+typedef struct kf_kernels {
+    const char *name;
+    int vector_bytes;
+    int window_bytes; /* that one shuffle draws on; 0 if there are no shuffles */
+    bool stores_gaps; /* a shuffle can leave bytes out */
+    bool streams;     /* there are stores that bypass the cache */
+
+    void (*move[KF_MOVER_COUNT])(const kf_move *move);
+    /* Completes the calling thread's streamed stores. */
+    void (*fence)(void);
+
+    /* These write the words of bits, and ignore its flip. Their rows are not uniform. */
+    void (*outside)(const kf_bit_rows *bits, const kf_rows *a, const kf_key_range *range);
+    /* For real elements, or the parts of complex ones. The relation is KERF_EQ, KERF_LT or KERF_LE. */
+    void (*compare)(const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, kerf_relation relation,
+                    const kf_dtype_info *dtype);
+    /* Needs the default floating-point environment. */
+    void (*close)(const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, const kf_closeness *closeness);
+
+    /* out = bits ? a : b, where a NULL b keeps what out holds. out may be the same rows as a. */
+    void (*blend)(const kf_rows *out, const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, int width);
+
+    void (*read_bits)(uint64_t *words, const kf_bit_runs *runs);
+    /* Writes a byte for each bit, in rising order, and up to a word's worth more after each run. */
+    void (*unpack_bits)(char *bytes, const kf_bit_runs *runs);
+
+    int64_t (*count_bits)(const uint64_t *words, int64_t first, int64_t last);
+    void (*tally)(const kf_tally_plan *plan, int64_t first, int64_t last);
+    void (*compact)(const kf_compaction *compaction);
+} kf_kernels;
+
+extern const kf_kernels kf_baseline_kernels, kf_avx2_kernels, kf_avx512_kernels, kf_neon_kernels;
+
+#endif

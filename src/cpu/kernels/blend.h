@@ -1,0 +1,121 @@
+/* Chooses between two rows by a row of bits. */
+#ifndef KERF_CPU_KERNELS_BLEND_H
+#define KERF_CPU_KERNELS_BLEND_H
+
+#include "cpu/simd/vector.h"
+
+typedef enum side_kind { UNIFORM, VARIED, KEPT } side_kind;
+
+/* One row of a branch. Its kind is a constant, so each pair of kinds compiles to a loop of its own. */
+typedef struct side {
+    side_kind kind;
+    const char *from;
+    vec value; /* if uniform */
+} side;
+
+/* Read in place of a word of elements that are all discarded. A branch there would often be mispredicted. */
+static const _Alignas(KF_LINE_BYTES) char decoy[KF_WORD_BITS * 16];
+
+ALWAYS_INLINE side side_of_row(const kf_rows *rows, side_kind kind, int64_t row, int width)
+{
+    side s = {kind, rows->first + row * rows->pitch, {0}};
+    if (kind == UNIFORM)
+        s.value = vec_load_splat(s.from, width);
+    return s;
+}
+
+ALWAYS_INLINE side side_of_word(side s, int64_t offset, uint64_t wanted)
+{
+    if (s.kind == VARIED)
+        s.from = __builtin_expect_with_probability(wanted != 0, true, 0.5) ? s.from + offset : decoy;
+    else if (s.kind == KEPT)
+        s.from += offset;
+    return s;
+}
+
+ALWAYS_INLINE vec side_vector(side s, int64_t at, int64_t bytes)
+{
+    if (s.kind == UNIFORM)
+        return s.value;
+    return bytes == VEC_BYTES ? vec_load(s.from + at) : vec_load_part(s.from + at, bytes);
+}
+
+ALWAYS_INLINE void blend_word(char *out, uint64_t word, side a, side b, int64_t count, int width)
+{
+    const int64_t bytes = count * width;
+    int64_t at = 0;
+    if (b.kind == KEPT && !(word & kf_low_bits(count)))
+        return;
+    for (; at + VEC_BYTES <= bytes; at += VEC_BYTES) {
+        const uint64_t bits = word >> (at / width);
+        const vec chosen = side_vector(a, at, VEC_BYTES);
+        if (b.kind == KEPT)
+            vec_overwrite(out + at, bits, chosen, width);
+        else
+            vec_store(out + at, vec_blend(bits, chosen, side_vector(b, at, VEC_BYTES), width));
+    }
+    if (at < bytes) {
+        const int64_t rest = bytes - at;
+        vec_store_part(
+            out + at,
+            vec_blend(word >> (at / width), side_vector(a, at, rest), side_vector(b, at, rest), width), rest);
+    }
+}
+
+typedef struct blending {
+    kf_rows out, a, b;
+    kf_bit_rows bits;
+} blending;
+
+ALWAYS_INLINE void blend_rows(blending job, side_kind a_kind, side_kind b_kind, int width)
+{
+    const int64_t length = job.bits.length;
+    for (int64_t row = 0; row < job.bits.count; row++) {
+        char *out = job.out.first + row * job.out.pitch;
+        const uint64_t *words = job.bits.words + row * job.bits.pitch;
+        const side a = side_of_row(&job.a, a_kind, row, width), b = side_of_row(&job.b, b_kind, row, width);
+        int64_t i = 0;
+        for (; i + KF_WORD_BITS <= length; i += KF_WORD_BITS) {
+            const uint64_t word = *words++ ^ job.bits.flip;
+            blend_word(out + i * width, word, side_of_word(a, i * width, word),
+                       side_of_word(b, i * width, ~word), KF_WORD_BITS, width);
+        }
+        if (i < length)
+            blend_word(out + i * width, *words ^ job.bits.flip, side_of_word(a, i * width, true),
+                       side_of_word(b, i * width, true), length - i, width);
+    }
+}
+
+ALWAYS_INLINE void blend_of_width(const blending *job, bool keeps, int width)
+{
+    if (keeps && job->a.uniform)
+        blend_rows(*job, UNIFORM, KEPT, width);
+    else if (keeps)
+        blend_rows(*job, VARIED, KEPT, width);
+    else if (job->b.uniform)
+        blend_rows(*job, UNIFORM, UNIFORM, width);
+    else if (job->a.uniform)
+        blend_rows(*job, UNIFORM, VARIED, width);
+    else
+        blend_rows(*job, VARIED, VARIED, width);
+}
+
+static void blend(const kf_rows *out, const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, int width)
+{
+    const bool swaps = b && b->uniform;
+    blending job = {*out, swaps ? *b : *a, swaps ? *a : *(b ? b : out), *bits};
+    if (swaps)
+        job.bits.flip = ~job.bits.flip;
+    if (width == 1)
+        blend_of_width(&job, !b, 1);
+    else if (width == 2)
+        blend_of_width(&job, !b, 2);
+    else if (width == 4)
+        blend_of_width(&job, !b, 4);
+    else if (width == 8)
+        blend_of_width(&job, !b, 8);
+    else
+        blend_of_width(&job, !b, 16);
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* A route is the way chosen to copy a strided box: which kernel, and in what order of loops. */
+#ifndef KERF_CPU_ROUTE_H
+#define KERF_CPU_ROUTE_H
+
+#include "cpu/kernels.h"
+#include "cpu/tile.h"
+
+/* The arrays are indexed by axis, and only read at the box's axes. */
+typedef struct kf_box {
+    int width;
+    kf_axes axes;
+    kf_axes whole; /* the other axes may be shorter each time that the route is followed */
+    const int64_t *extents;
+    const int64_t *to, *from; /* strides */
+    int64_t uses;             /* how often the route will be followed */
+} kf_box;
+
+/* A loop over merged axes. Its count is scale, times the extent along the last of them if that can vary. */
+typedef struct kf_leg {
+    kf_loop loop;
+    int64_t scale;
+    int varying_axis; /* or -1 */
+} kf_leg;
+
+typedef struct kf_route {
+    kf_mover mover;
+    void (*move)(const kf_move *move);
+    int leg_count;
+    kf_leg legs[KERF_MAX_RANK + 3]; /* the bytes of a cell, the kernel's two loops, and the rest */
+    /* The legs walk these axes from their far end, so that the destination's strides are positive. */
+    kf_axes turned;
+    int64_t turned_to[KERF_MAX_RANK], turned_from[KERF_MAX_RANK];
+    kf_shuffle shuffle;
+} kf_route;
+
+/* One use of a route. */
+typedef struct kf_trip {
+    char *to;
+    const char *from, *source_end;
+    const int64_t *extents;
+    bool streams;
+} kf_trip;
+
+/* The strides of a constant. */
+extern const int64_t kf_no_strides[KERF_MAX_RANK];
+
+void kf_plan_route(kf_route *route, const kf_box *box, const kf_kernels *kernels);
+void kf_follow_route(const kf_route *route, const kf_trip *trip);
+const char *kf_route_name(const kf_route *route);
+
+#endif

@@ -1,0 +1,41 @@
+/* Chooses tiles, traversal and the split between threads. Pure: it touches no tensor and starts no thread. */
+#ifndef KERF_CPU_SCHEDULE_H
+#define KERF_CPU_SCHEDULE_H
+
+#include "cpu/tile.h"
+#include "plan/select.h"
+#include "plan/window.h"
+
+enum {
+    KF_BUFFER_BYTES = 16 << 10, /* one operand of a tile that is not used where it lies */
+    KF_SHORTEST_ROW = 32,       /* elements in a row, if a tile has several */
+    KF_MAX_PIECES = 256
+};
+
+/* Divides units of work into pieces of consecutive ones, which the threads take in turn. */
+typedef struct kf_split {
+    int64_t units;
+    int pieces, threads;
+} kf_split;
+
+typedef struct kf_schedule {
+    kf_tiling tiling;
+    kf_split split; /* of the tiles */
+    kf_frame frame;
+    bool is_move; /* a copy or fill that needs no buffer */
+    bool streams; /* the output should bypass the cache */
+} kf_schedule;
+
+typedef struct kf_machine {
+    int threads;
+    bool can_stream;
+} kf_machine;
+
+kf_split kf_split_work(int64_t units, int64_t bytes, int threads);
+
+/* A schedule borrows the plan's extents. */
+void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_machine machine);
+void kf_schedule_exchange(kf_schedule *schedule, const kf_layout *layout, kf_machine machine);
+void kf_schedule_window(kf_schedule *schedule, const kf_window_plan *plan, kf_machine machine);
+
+#endif

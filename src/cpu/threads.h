@@ -1,0 +1,22 @@
+/* Runs the pieces of a job through OpenMP or the caller's parallel-for. */
+#ifndef KERF_CPU_THREADS_H
+#define KERF_CPU_THREADS_H
+
+#include "core/backend.h"
+#include "cpu/schedule.h"
+
+/* Units [first, last) of a split. */
+typedef struct kf_piece {
+    int number;
+    int64_t first, last;
+} kf_piece;
+
+typedef void (*kf_piece_task)(void *job, const kf_piece *piece);
+
+/* What a call in this context, on this thread, has to work with. */
+kf_machine kf_machine_of(const kerf_context *ctx);
+
+/* Returns when all pieces are done, and notes the split in the context's report. */
+void kf_run_pieces(kerf_context *ctx, const char *kernel, kf_split split, kf_piece_task task, void *job);
+
+#endif

@@ -1,0 +1,142 @@
+/* A layout is worked through in tiles: boxes of its index space that suit the cache. */
+#ifndef KERF_CPU_TILE_H
+#define KERF_CPU_TILE_H
+
+#include "core/portable.h"
+#include "plan/layout.h"
+
+/* A set of a layout's axes: bit i is axis i. */
+typedef uint32_t kf_axes;
+
+typedef struct kf_tiling {
+    int rank;
+    const int64_t *space;           /* the layout's extents */
+    int64_t extents[KERF_MAX_RANK]; /* of a full tile */
+    kf_axes spanned;                /* a full tile has more than one index along these */
+    kf_axes whole;                  /* every tile has all the indices along these */
+    bool transposes;                /* shaped for an input whose order is not the output's */
+    int64_t count;
+} kf_tiling;
+
+typedef struct kf_tile {
+    int64_t start[KERF_MAX_RANK], extents[KERF_MAX_RANK];
+} kf_tile;
+
+/* Kernels see a tile as rows: some of its axes run along a row, and the later ones across the rows. Elements
+   are numbered as in a full tile, so a tile at the edge may have unused ones among them. */
+typedef struct kf_frame {
+    kf_axes along, across;
+} kf_frame;
+
+static inline bool kf_has_axis(kf_axes axes, int axis)
+{
+    return (axes >> axis) & 1;
+}
+
+static inline int kf_first_axis(kf_axes axes)
+{
+    return __builtin_ctz(axes);
+}
+
+static inline kf_axes kf_later_axes(kf_axes axes)
+{
+    return axes & (axes - 1);
+}
+
+static inline kf_axes kf_varying_axes(const kf_operand *operand, int rank)
+{
+    kf_axes axes = 0;
+    for (int axis = 0; axis < rank; axis++)
+        axes |= (kf_axes)(operand->strides[axis] != 0) << axis;
+    return axes;
+}
+
+static inline int64_t kf_dot(const int64_t *index, const int64_t *strides, kf_axes axes)
+{
+    int64_t sum = 0;
+    for (; axes; axes = kf_later_axes(axes))
+        sum += index[kf_first_axis(axes)] * strides[kf_first_axis(axes)];
+    return sum;
+}
+
+/* Counts an index up along some axes. Returns false, with the index zero again, after the last. */
+static inline bool kf_next_index(int64_t *index, const int64_t *extents, kf_axes axes)
+{
+    for (; axes; axes = kf_later_axes(axes)) {
+        const int axis = kf_first_axis(axes);
+        if (++index[axis] < extents[axis])
+            return true;
+        index[axis] = 0;
+    }
+    return false;
+}
+
+/* Tiles are numbered with axis 0 fastest. */
+static inline void kf_seek_tile(kf_tile *tile, const kf_tiling *tiling, int64_t number)
+{
+    for (int axis = 0; axis < tiling->rank; axis++) {
+        tile->start[axis] = 0;
+        if (number) {
+            const int64_t count = kf_divide_up(tiling->space[axis], tiling->extents[axis]);
+            tile->start[axis] = number % count * tiling->extents[axis];
+            number /= count;
+        }
+        tile->extents[axis] = kf_min(tiling->extents[axis], tiling->space[axis] - tile->start[axis]);
+    }
+}
+
+static inline void kf_next_tile(kf_tile *tile, const kf_tiling *tiling)
+{
+    bool carry = true;
+    for (int axis = 0; carry && axis < tiling->rank; axis++) {
+        const int64_t next = tile->start[axis] + tiling->extents[axis];
+        carry = next >= tiling->space[axis];
+        tile->start[axis] = carry ? 0 : next;
+        tile->extents[axis] = kf_min(tiling->extents[axis], tiling->space[axis] - tile->start[axis]);
+    }
+}
+
+/* An operand's offset at the start of a tile. */
+static inline int64_t kf_tile_offset(const kf_tile *tile, const kf_tiling *tiling, const kf_operand *operand)
+{
+    return operand->origin +
+           kf_dot(tile->start, operand->strides, ~tiling->whole & ((1U << tiling->rank) - 1));
+}
+
+/* How many numbers a box with these extents takes up along some axes of a frame. */
+static inline int64_t kf_frame_size(const kf_tiling *tiling, kf_axes axes, const int64_t *extents)
+{
+    int64_t size = 1;
+    for (int64_t scale = 1; axes; axes = kf_later_axes(axes)) {
+        size += (extents[kf_first_axis(axes)] - 1) * scale;
+        scale *= tiling->extents[kf_first_axis(axes)];
+    }
+    return size;
+}
+
+/* Sets the strides that pack some axes of a full tile, and returns the stride that would come next. */
+static inline int64_t kf_pack_axes(int64_t *strides, const kf_tiling *tiling, kf_axes axes, int64_t stride)
+{
+    for (; axes; axes = kf_later_axes(axes)) {
+        strides[kf_first_axis(axes)] = stride;
+        stride *= tiling->extents[kf_first_axis(axes)];
+    }
+    return stride;
+}
+
+/* Whether one stride takes an operand through some axes of every tile. With no axes it is left as it was. */
+static inline bool kf_single_stride(int64_t *stride, const kf_tiling *tiling, kf_axes axes,
+                                    const kf_operand *operand)
+{
+    if (axes)
+        *stride = operand->strides[kf_first_axis(axes)];
+    for (; kf_later_axes(axes); axes = kf_later_axes(axes)) {
+        const int axis = kf_first_axis(axes), next = kf_first_axis(kf_later_axes(axes));
+        if (!kf_has_axis(tiling->whole, axis) ||
+            operand->strides[next] != operand->strides[axis] * tiling->extents[axis])
+            return false;
+    }
+    return true;
+}
+
+#endif
