@@ -24,3 +24,4 @@ private_include = include_directories('include', 'src')
 math_dep = cc.find_library('m')
 
 subdir('src')
+subdir('tools')

@@ -1,0 +1,10 @@
+/* The subcommands of kerf. argv[0] is the subcommand's name, and each returns the exit status. */
+#ifndef KERF_COMMAND_COMMANDS_H
+#define KERF_COMMAND_COMMANDS_H
+
+enum { EXIT_USAGE = 2 };
+
+int info_main(int argc, char **argv);
+int conform_main(int argc, char **argv);
+
+#endif
