@@ -24,4 +24,6 @@ private_include = include_directories('include', 'src')
 math_dep = cc.find_library('m')
 
 subdir('src')
+subdir('benchmarks')
 subdir('tools')
+subdir('docs/examples')

@@ -6,6 +6,7 @@
 
 #include <kerf/kerf.h>
 
+#include "bench.h"
 #include "command/commands.h"
 
 static const char usage[] = "Usage: kerf COMMAND [OPTION]...\n"
@@ -32,6 +33,8 @@ static int run(int argc, char **argv)
         return info_main(argc, argv);
     if (strcasecmp(command, "conform") == 0)
         return conform_main(argc, argv);
+    if (strcasecmp(command, "bench") == 0)
+        return bench_main(argc, argv);
     if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0)
         return fputs(usage, stdout) == EOF;
     if (strcmp(command, "--version") == 0)

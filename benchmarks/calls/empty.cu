@@ -1,0 +1,25 @@
+#include "calls/empty.h"
+
+template <int Bytes>
+struct parameter {
+    char bytes[Bytes];
+};
+
+template <int Bytes>
+__global__ void empty(parameter<Bytes>)
+{
+}
+
+template <int Bytes>
+static const void *smallest_that_holds(int bytes)
+{
+    if constexpr (Bytes < MOST_PARAMETER_BYTES)
+        if (bytes > Bytes)
+            return smallest_that_holds<Bytes + PARAMETER_STEP>(bytes);
+    return reinterpret_cast<const void *>(empty<Bytes>);
+}
+
+const void *empty_kernel(int bytes)
+{
+    return smallest_that_holds<PARAMETER_STEP>(bytes);
+}

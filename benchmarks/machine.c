@@ -1,0 +1,129 @@
+#include "machine.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fault.h"
+
+enum { BATCHES = 5, CACHE_LINE = 64, CUDA_SECTOR = 32 };
+
+/* A smaller share is copied in less time than a thread takes to wake. */
+static const int64_t least_share = INT64_C(64) << 10;
+/* Forty times an H100's L2 cache. */
+static const double device_footprint = 0x1p31;
+
+bool machine_open(machine *m, kerf_backend backend, int device, int threads)
+{
+    *m = (machine){.backend = backend,
+                   .threads = threads ? threads : omp_get_max_threads(),
+                   .sector_bytes = backend == KERF_CUDA ? CUDA_SECTOR : CACHE_LINE,
+                   .batch_seconds = 0.01};
+    if (!succeeds(kerf_context_create(&m->ctx, backend, device)) ||
+        !succeeds(kerf_context_create(&m->reference, KERF_REFERENCE, 0)))
+        return false;
+#ifdef BENCH_HAS_CUDA
+    if (backend == KERF_CUDA)
+        return cuda_succeeds(cudaSetDevice(device));
+#endif
+    return succeeds(kerf_context_set_threads(m->ctx, m->threads));
+}
+
+void machine_close(machine *m)
+{
+    kerf_context_destroy(m->ctx);
+    kerf_context_destroy(m->reference);
+}
+
+static void copy_on_threads(char *to, const char *from, int64_t bytes, int threads)
+{
+    const int64_t share = bytes / threads / CACHE_LINE * CACHE_LINE;
+#pragma omp parallel for num_threads(threads)
+    for (int i = 0; i < threads; i++)
+        memcpy(to + i * share, from + i * share, (size_t)(i + 1 < threads ? share : bytes - i * share));
+}
+
+bool machine_copy(const machine *m, void *to, const void *from, size_t bytes)
+{
+#ifdef BENCH_HAS_CUDA
+    if (m->backend == KERF_CUDA)
+        return cuda_succeeds(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
+#endif
+    const int64_t shares = (int64_t)bytes / least_share;
+    const int threads = shares < m->threads ? (int)shares : m->threads;
+    if (threads > 1)
+        copy_on_threads(to, from, (int64_t)bytes, threads);
+    else
+        memcpy(to, from, bytes);
+    return true;
+}
+
+static bool time_batch(const machine *m, bool (*call)(void *), void *state, int64_t calls, double *seconds)
+{
+    const double start = omp_get_wtime();
+    for (int64_t i = 0; i < calls; i++)
+        if (!call(state))
+            return false;
+    const bool ok = succeeds(kerf_synchronize(m->ctx));
+    *seconds = (omp_get_wtime() - start) / (double)calls;
+    return ok;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+bool machine_time(const machine *m, bool (*call)(void *state), void *state, double *seconds)
+{
+    /* Finding how many calls fill a batch also warms the machine up. */
+    double each = 0, times[BATCHES];
+    for (int64_t calls = 1; calls <= 2 || each * (double)calls < m->batch_seconds / 2; calls *= 2)
+        if (!time_batch(m, call, state, calls, &each))
+            return false;
+    for (int i = 0; i < BATCHES; i++)
+        if (!time_batch(m, call, state, (int64_t)ceil(m->batch_seconds / each), &times[i]))
+            return false;
+    qsort(times, BATCHES, sizeof *times, ascending);
+    *seconds = times[BATCHES / 2];
+    return true;
+}
+
+typedef struct plain_copy {
+    const machine *machine;
+    char *memory; /* the first half is copied to the second */
+    int64_t half;
+} plain_copy;
+
+static bool copy_half(void *state)
+{
+    const plain_copy *c = state;
+    return machine_copy(c->machine, c->memory + c->half, c->memory, (size_t)c->half);
+}
+
+static bool measure_copy(const machine *m, double footprint, double *rate)
+{
+    const int64_t half = (int64_t)ceil(footprint / 2 / CACHE_LINE + 0.5) * CACHE_LINE, bytes = 2 * half;
+    kerf_tensor memory;
+    if (!succeeds(kerf_alloc(m->ctx, &memory, KERF_U8, 1, &bytes)))
+        return false;
+    /* Pages that were never written all share one physical page, which reads at the speed of the cache. */
+    plain_copy copy = {m, memory.data, half};
+    double seconds = 0;
+    const bool ok =
+        succeeds(kerf_fill(m->ctx, &memory, kerf_int(1))) && machine_time(m, copy_half, &copy, &seconds);
+    kerf_release(&memory);
+    *rate = (double)bytes / seconds;
+    return ok;
+}
+
+bool machine_copy_rate(machine *m, double footprint, double *rate)
+{
+    if (m->backend != KERF_CUDA)
+        return measure_copy(m, footprint, rate);
+    if (m->device_rate == 0 && !measure_copy(m, device_footprint, &m->device_rate))
+        return false;
+    *rate = m->device_rate;
+    return true;
+}

@@ -1,0 +1,44 @@
+# The command carries its workloads, as a list of C strings.
+workload_lines = []
+foreach line : import('fs').read('workloads.txt').splitlines()
+  if line != '' and not line.startswith('#')
+    workload_lines += '"@0@"'.format(line)
+  endif
+endforeach
+configure_file(output: 'workload_lines.h', configuration: {'WORKLOAD_LINES': ', '.join(workload_lines)})
+
+machine_sources = files('fault.c', 'machine.c')
+machine_dep = declare_dependency(
+  compile_args: have_cuda ? ['-DBENCH_HAS_CUDA'] : [],
+  dependencies: [math_dep, dependency('openmp')] + (have_cuda ? [cuda_dep] : []),
+)
+
+bench_library = static_library(
+  'bench',
+  machine_sources,
+  'command.c',
+  'job/check.c',
+  'job/functions.c',
+  'job/job.c',
+  'job/model.c',
+  'job/notation.c',
+  'job/region.c',
+  'job/source.c',
+  'job/traffic.c',
+  'measure.c',
+  'sweep.c',
+  'workloads.c',
+  dependencies: [kerf_dep, machine_dep],
+)
+bench_dep = declare_dependency(link_with: bench_library, include_directories: '.', dependencies: kerf_dep)
+
+executable(
+  'kerf-calls',
+  machine_sources,
+  'calls/main.c',
+  'calls/small.c',
+  have_cuda ? ['calls/launches.c', 'calls/empty.cu'] : [],
+  cuda_args: '-Xcompiler=-fno-exceptions,-fno-threadsafe-statics',
+  dependencies: [kerf_internal_dep, machine_dep],
+  link_language: 'c',
+)
