@@ -24,6 +24,11 @@ private_include = include_directories('include', 'src')
 math_dep = cc.find_library('m')
 
 subdir('src')
-subdir('benchmarks')
-subdir('tools')
-subdir('docs/examples')
+
+if not meson.is_subproject()
+  subdir('benchmarks')
+  subdir('tools')
+  subdir('docs/examples')
+
+  criterion_dep = dependency('criterion', include_type: 'system', required: get_option('tests'))
+endif
