@@ -3,8 +3,16 @@ project(
   'c',
   version: '0.1.0',
   license: 'MIT OR Apache-2.0',
+  license_files: ['LICENSE-APACHE', 'LICENSE-MIT'],
   meson_version: '>=1.7',
-  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=3', 'b_ndebug=if-release'],
+  default_options: [
+    'b_ndebug=if-release',
+    'buildtype=release',
+    'c_std=c11',
+    'cpp_std=c++17',
+    'pkgconfig.relocatable=true',
+    'warning_level=3',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -24,6 +32,7 @@ private_include = include_directories('include', 'src')
 math_dep = cc.find_library('m')
 
 subdir('src')
+subdir('packaging')
 
 if not meson.is_subproject()
   subdir('benchmarks')

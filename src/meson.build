@@ -44,25 +44,37 @@ sources += files(
 have_cuda = false
 sources += files('cuda/absent.c')
 
-kerf_libraries = both_libraries(
-  'kerf',
+# With the kf_ symbols that the installed libraries hide.
+internal_library = static_library(
+  'kerf-internal',
   sources,
   c_args: ['-DKF_VERSION="@0@"'.format(meson.project_version()), '-fno-semantic-interposition'],
-  link_args: ['-Wl,-Bsymbolic-functions', '-Wl,--exclude-libs,libcudart_static.a'],
   link_whole: parts,
-  link_language: 'c',
   dependencies: dependencies,
   include_directories: private_include,
   gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  install: true,
+  pic: true,
 )
-
-kerf_dep = declare_dependency(link_with: kerf_libraries.get_shared_lib(), include_directories: public_include)
 
 # For tests and benchmarks of the insides.
 kerf_internal_dep = declare_dependency(
-  link_with: kerf_libraries.get_static_lib(),
+  link_with: internal_library,
   dependencies: dependencies,
   include_directories: private_include,
+)
+
+kerf_shared = shared_library(
+  'kerf',
+  link_whole: internal_library,
+  link_args: ['-Wl,-Bsymbolic-functions', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map',
+  link_language: 'c',
+  dependencies: dependencies,
+  version: meson.project_version(),
+  install: true,
+)
+kerf_dep = declare_dependency(
+  link_with: kerf_shared,
+  include_directories: public_include,
+  version: meson.project_version(),
 )

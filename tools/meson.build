@@ -31,4 +31,10 @@ conform_dep = declare_dependency(
 )
 
 command_sources = files('command/conform.c', 'command/info.c', 'command/main.c', 'command/report.c')
-kerf_command = executable('kerf', command_sources, dependencies: [bench_dep, conform_dep, kerf_dep], install: true)
+kerf_command = executable(
+  'kerf',
+  command_sources,
+  dependencies: [bench_dep, conform_dep, kerf_dep],
+  install: true,
+  install_rpath: installed_rpath,
+)
