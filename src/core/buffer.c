@@ -98,7 +98,8 @@ kerf_status kf_allocate(kerf_context *ctx, kerf_tensor *t)
         return FAIL(KERF_ERROR_SHAPE, "the size of a %s tensor of shape %s overflows the limit of 2^60 bytes",
                     kerf_dtype_name(t->dtype), kf_shape_text(t).text);
     kf_scratch memory;
-    TRY(kf_scratch_take(ctx, &memory, (size_t)kf_divide_up(kf_span_of(t).end, SIZE_STEP) * SIZE_STEP));
+    const int step = t->dtype == KERF_BIT ? SIZE_STEP : 1;
+    TRY(kf_scratch_take(ctx, &memory, (size_t)(kf_divide_up(kf_span_of(t).end, step) * step)));
     kerf_buffer *buffer = malloc(sizeof *buffer);
     if (!buffer) {
         kf_scratch_return(ctx, &memory);
