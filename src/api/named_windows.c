@@ -1,6 +1,5 @@
 /* The window operations that have plain names. Each describes its windows, and runs the general one. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "api/call.h"
 #include "api/steps.h"
@@ -50,17 +49,19 @@ kerf_status kerf_dynamic_update(kerf_context *ctx, const kerf_update *updates, i
 {
     TRY(kf_begin(ctx, __func__));
     TRY(kf_check_list(updates, count, "updates"));
-    update_window *windows = NULL;
-    kerf_transfer *transfers = NULL;
-    kerf_status status = kf_host_list((void **)&windows, count, sizeof *windows);
+    update_window few_windows[KF_SHORT_LIST];
+    kerf_transfer few_transfers[KF_SHORT_LIST];
+    update_window *windows = few_windows;
+    kerf_transfer *transfers = few_transfers;
+    kerf_status status = kf_list_take((void **)&windows, count, sizeof *windows);
     if (status == KERF_OK)
-        status = kf_host_list((void **)&transfers, count, sizeof *transfers);
+        status = kf_list_take((void **)&transfers, count, sizeof *transfers);
     for (int i = 0; status == KERF_OK && i < count; i++)
         status = kf_name_item(describe_update(&transfers[i], &windows[i], &updates[i]), i, count);
     if (status == KERF_OK)
         status = kf_copy_many(ctx, transfers, count);
-    free(transfers);
-    free(windows);
+    kf_list_return(transfers, few_transfers);
+    kf_list_return(windows, few_windows);
     return status;
 }
 

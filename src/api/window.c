@@ -1,15 +1,10 @@
 /* The general window operations, on which the named ones build. */
-#include <stdlib.h>
-
 #include "api/destination.h"
 #include "api/steps.h"
 #include "core/buffer.h"
 #include "core/scalar.h"
 #include "core/view.h"
 #include "plan/overlap.h"
-
-/* Lists up to this long take no host memory. */
-enum { SHORT_LIST = 16 };
 
 /* The index space of a window, and what its position tensors are checked against. */
 typedef struct frame {
@@ -184,12 +179,11 @@ static kerf_status run_transfers(kerf_context *ctx, kf_window_request *requests,
 kerf_status kf_copy_many(kerf_context *ctx, const kerf_transfer *transfers, int count)
 {
     TRY(kf_check_list(transfers, count, "transfers"));
-    kf_window_request few[SHORT_LIST];
-    kf_window_request *many = NULL;
-    if (count > SHORT_LIST)
-        TRY(kf_host_list((void **)&many, count, sizeof *many));
-    const kerf_status status = run_transfers(ctx, many ? many : few, transfers, count);
-    free(many);
+    kf_window_request few[KF_SHORT_LIST];
+    kf_window_request *requests = few;
+    TRY(kf_list_take((void **)&requests, count, sizeof *requests));
+    const kerf_status status = run_transfers(ctx, requests, transfers, count);
+    kf_list_return(requests, few);
     return status;
 }
 
@@ -224,11 +218,13 @@ static kerf_status add_part(const kerf_context *ctx, kf_shape *shape, const kerf
 static kerf_status join_parts(kerf_context *ctx, const kf_destination *d, const kerf_tensor *const *parts,
                               int count, int axis)
 {
-    kerf_tensor *pieces = NULL;
-    kf_window_request *requests = NULL;
-    kerf_status status = kf_host_list((void **)&pieces, count, sizeof *pieces);
+    kerf_tensor few_pieces[KF_SHORT_LIST];
+    kf_window_request few_requests[KF_SHORT_LIST];
+    kerf_tensor *pieces = few_pieces;
+    kf_window_request *requests = few_requests;
+    kerf_status status = kf_list_take((void **)&pieces, count, sizeof *pieces);
     if (status == KERF_OK)
-        status = kf_host_list((void **)&requests, count, sizeof *requests);
+        status = kf_list_take((void **)&requests, count, sizeof *requests);
     if (status == KERF_OK) {
         int64_t at = 0;
         for (int i = 0; i < count; at += parts[i++]->shape[axis]) {
@@ -238,8 +234,8 @@ static kerf_status join_parts(kerf_context *ctx, const kf_destination *d, const 
         }
         status = run_list(ctx, requests, count, d->tensor, d->strategy);
     }
-    free(requests);
-    free(pieces);
+    kf_list_return(requests, few_requests);
+    kf_list_return(pieces, few_pieces);
     return status;
 }
 

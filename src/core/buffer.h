@@ -2,6 +2,8 @@
 #ifndef KERF_CORE_BUFFER_H
 #define KERF_CORE_BUFFER_H
 
+#include <stdlib.h>
+
 #include "core/backend.h"
 
 /* A kerf_allocator, shared by a context and the buffers that it made. */
@@ -25,6 +27,22 @@ void kf_scratch_return(kerf_context *ctx, kf_scratch *scratch);
 
 /* Zeroed host memory for the items of a list, to be freed with free. */
 kerf_status kf_host_list(void **list, int count, size_t item_bytes);
+
+/* Lists up to this long take no host memory. */
+enum { KF_SHORT_LIST = 16 };
+
+/* Keeps *list, which is the caller's array of KF_SHORT_LIST items, if that is enough. Otherwise makes it a
+   host list. */
+static inline kerf_status kf_list_take(void **list, int count, size_t item_bytes)
+{
+    return count <= KF_SHORT_LIST ? KERF_OK : kf_host_list(list, count, item_bytes);
+}
+
+static inline void kf_list_return(void *list, const void *short_list)
+{
+    if (list != short_list)
+        free(list);
+}
 
 /* Gives memory to a tensor with dense positive strides, and makes it the owner. */
 kerf_status kf_allocate(kerf_context *ctx, kerf_tensor *t);

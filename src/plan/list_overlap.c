@@ -8,9 +8,6 @@
 #include "core/operands.h"
 #include "plan/lattice.h"
 
-/* Up to this many destinations, trying every pair is the quickest way, and takes no memory. */
-enum { SHORT_LIST = 16 };
-
 typedef struct entry {
     kf_lattice lattice;
     kf_bit_address reach; /* the furthest end of this entry and those before it */
@@ -88,7 +85,7 @@ static bool search(kf_list_overlap *found, const kf_window_request *requests, en
             end++;
         entry *chain = sorted + first;
         const int length = end - first;
-        if (length > SHORT_LIST && fold(chain, length)) {
+        if (length > KF_SHORT_LIST && fold(chain, length)) {
             sort_entries(chain, length);
             if (search(found, requests, chain, length))
                 return true;
@@ -102,6 +99,7 @@ static bool search(kf_list_overlap *found, const kf_window_request *requests, en
     return false;
 }
 
+/* For a few destinations, trying every pair is the quickest way. */
 static void examine_short_list(kf_list_overlap *found, const kf_window_request *requests, int count)
 {
     for (int i = 0; i < count; i++) {
@@ -119,7 +117,7 @@ static void examine_short_list(kf_list_overlap *found, const kf_window_request *
 kerf_status kf_find_list_overlap(kf_list_overlap *found, const kf_window_request *requests, int count)
 {
     *found = (kf_list_overlap){0};
-    if (count <= SHORT_LIST) {
+    if (count <= KF_SHORT_LIST) {
         examine_short_list(found, requests, count);
         return KERF_OK;
     }
