@@ -40,4 +40,7 @@ if not meson.is_subproject()
   subdir('docs/examples')
 
   criterion_dep = dependency('criterion', include_type: 'system', required: get_option('tests'))
+  if criterion_dep.found()
+    subdir('tests')
+  endif
 endif

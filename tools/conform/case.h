@@ -102,9 +102,9 @@ void case_fill(const random_case *c, unsigned char *image);
 
 void case_describe(FILE *stream, const random_case *c);
 
-/* Names the element or guard byte at an offset of the image, and shows what each image holds there. */
-void case_describe_difference(FILE *stream, const random_case *c, int64_t offset,
-                              const unsigned char *expected, const unsigned char *actual);
+/* If two images differ, names the first such element or guard byte, and shows what each holds there. */
+bool case_images_match(FILE *stream, const random_case *c, const unsigned char *expected,
+                       const unsigned char *actual);
 
 /* The bits [low, high) of the image that an operand spans; empty if it has no elements. */
 typedef struct bit_span {

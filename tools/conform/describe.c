@@ -1,6 +1,7 @@
 /* Prints a case, and the place where two runs of it differ. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "conform/case.h"
 
@@ -177,8 +178,8 @@ static void print_bits(FILE *stream, const char *label, const unsigned char *ima
         fprintf(stream, "%02x", image[first_bit / 8 + i]);
 }
 
-void case_describe_difference(FILE *stream, const random_case *c, int64_t offset,
-                              const unsigned char *expected, const unsigned char *actual)
+static void describe_difference(FILE *stream, const random_case *c, int64_t offset,
+                                const unsigned char *expected, const unsigned char *actual)
 {
     const int64_t bit = 8 * offset + __builtin_ctz(expected[offset] ^ actual[offset]);
     int64_t index[KERF_MAX_RANK];
@@ -203,4 +204,16 @@ void case_describe_difference(FILE *stream, const random_case *c, int64_t offset
     print_bits(stream, ": expected", expected, first_bit, bits);
     print_bits(stream, ", found", actual, first_bit, bits);
     fputc('\n', stream);
+}
+
+bool case_images_match(FILE *stream, const random_case *c, const unsigned char *expected,
+                       const unsigned char *actual)
+{
+    if (memcmp(expected, actual, (size_t)c->image_bytes) == 0)
+        return true;
+    int64_t offset = 0;
+    while (expected[offset] == actual[offset])
+        offset++;
+    describe_difference(stream, c, offset, expected, actual);
+    return false;
 }

@@ -179,13 +179,7 @@ static kerf_status run_reference(runner *r, outcome *result)
 
 static bool images_match(const runner *r, FILE *complaints)
 {
-    if (memcmp(r->expected, r->actual, (size_t)r->c.image_bytes) == 0)
-        return true;
-    int64_t offset = 0;
-    while (r->expected[offset] == r->actual[offset])
-        offset++;
-    case_describe_difference(complaints, &r->c, offset, r->expected, r->actual);
-    return false;
+    return case_images_match(complaints, &r->c, r->expected, r->actual);
 }
 
 static bool outcomes_match(const random_case *c, const outcome *subject, const outcome *reference,

@@ -1,0 +1,67 @@
+/* The random cases of kerf conform, with a fixed seed. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "conform/campaign.h"
+#include "support/backends.h"
+
+static void expect_no_mismatch(campaign plan)
+{
+    kerf_context_destroy(open_context(plan.backend));
+    plan.max_failures = 3;
+    campaign_result *result = campaign_run(&plan);
+    cr_assert_not_null(result);
+    for (int i = 0; i < result->failure_count; i++)
+        cr_expect_fail("%s", campaign_failure(result, i));
+    cr_expect_eq(result->cases, plan.count);
+    cr_expect_lt(result->refused, plan.count / 50, "too few cases were valid");
+    int operations = 0;
+    while (case_operation_at(operations))
+        operations++;
+    cr_expect_eq(result->operations.row_count, operations);
+    cr_expect_eq(result->strategies.row_count, 5);
+    campaign_result_free(result);
+}
+
+/* A level that the machine lacks runs as the best one that it has. */
+static void expect_level(const char *level, uint64_t seed)
+{
+    cr_assert_eq(setenv("KERF_CPU_LEVEL", level, 1), 0);
+    expect_no_mismatch((campaign){.backend = KERF_CPU, .options.seed = seed, .count = 6000, .jobs = 1});
+    expect_no_mismatch((campaign){
+        .backend = KERF_CPU, .options = {.seed = seed + 1, .exact = true}, .count = 3000, .jobs = 1});
+}
+
+Test(cpu, random_cases_with_16_byte_vectors)
+{
+    expect_level("baseline", 10);
+}
+
+Test(cpu, random_cases_with_32_byte_vectors)
+{
+    expect_level("avx2", 20);
+}
+
+Test(cpu, random_cases_with_64_byte_vectors)
+{
+    expect_level("avx512", 30);
+}
+
+Test(cpu, random_cases_on_32_threads_with_a_context_each)
+{
+    expect_no_mismatch((campaign){.backend = KERF_CPU, .options.seed = 40, .count = 2000, .jobs = 32});
+}
+
+Test(cuda, random_cases)
+{
+    expect_no_mismatch((campaign){.backend = KERF_CUDA, .options.seed = 50, .count = 20000, .jobs = 8});
+}
+
+/* These take 4 GiB of addresses, but touch little of them. */
+static void spread_over_4_gib(kerf_backend backend)
+{
+    expect_no_mismatch(
+        (campaign){.backend = backend, .options = {.seed = 60, .wide = true}, .count = 3000, .jobs = 1});
+}
+
+TEST_ON_FAST_BACKENDS(random_cases_with_wide_strides, spread_over_4_gib)

@@ -1,0 +1,45 @@
+support = static_library(
+  'test_support',
+  'support/backends.c',
+  'support/ledger.c',
+  'support/main.c',
+  'support/trial.c',
+  include_directories: public_include,
+  dependencies: [conform_dep, criterion_dep],
+)
+support_dep = declare_dependency(
+  link_whole: support,
+  include_directories: '.',
+  dependencies: [conform_dep, criterion_dep],
+)
+
+api_tests = executable(
+  'api_tests',
+  'api/conditions.c',
+  'api/context.c',
+  'api/counts.c',
+  'api/ownership.c',
+  'api/random.c',
+  'api/refusals.c',
+  'api/select.c',
+  'api/threads.c',
+  'api/views.c',
+  'api/windows.c',
+  dependencies: [support_dep, kerf_dep, dependency('openmp', language: 'c')],
+)
+
+internal_tests = executable(
+  'internal_tests',
+  'internal/allocation.c',
+  link_args: ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=posix_memalign,--wrap=free'],
+  dependencies: [support_dep, kerf_internal_dep],
+)
+
+# Two tests ask for more memory than exists, and expect an error.
+test_env = {'ASAN_OPTIONS': 'allocator_may_return_null=1:abort_on_error=1'}
+
+# Apart, so that Meson's summary shows the GPU's tests as skipped where there is none.
+foreach name, program : {'api': api_tests, 'internal': internal_tests}
+  test(name, program, args: ['--filter', '!(cuda/*)'], env: test_env, timeout: 600)
+  test(name + ' on cuda', program, args: ['--filter', 'cuda/*'], env: test_env, suite: 'cuda', timeout: 600)
+endforeach

@@ -1,0 +1,34 @@
+#include "support/backends.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <criterion/logging.h>
+
+#include "support/ledger.h"
+
+kerf_context *open_context(kerf_backend backend)
+{
+    kerf_context *ctx = NULL;
+    const kerf_status status = kerf_context_create(&ctx, backend, 0);
+    const char *required = getenv("KERF_REQUIRE_CUDA");
+    if (backend == KERF_CUDA && status == KERF_ERROR_UNAVAILABLE &&
+        !(required && strcmp(required, "1") == 0)) {
+        cr_log_warn("SKIPPED cuda/%s: %s", criterion_current_test->name, kerf_last_error());
+        cr_skip_test("no GPU");
+    }
+    ASSERT_OK(status);
+    return ctx;
+}
+
+void expect_examples(kerf_backend backend, const example *examples)
+{
+    kerf_context *ctx = open_context(backend);
+    static ledger accounts;
+    ledger_install(&accounts, ctx, backend);
+    const example_result result = run_examples(ctx, examples, stderr);
+    kerf_context_destroy(ctx);
+    cr_expect(accounts.live == 0 && accounts.destroyed == 1, "%d blocks leaked", accounts.live);
+    cr_assert(result.checks > 0 && result.failures == 0, "%d of %d checks failed", result.failures,
+              result.checks);
+}
