@@ -52,5 +52,5 @@ configure() {
     else
         set -- "-Dgpu_archs=$(local_gpu_archs)" "$@"
     fi
-    meson setup "$folder" "-Ddlpack_include=$tools/tvm/tvm_ffi/include" "$@"
+    meson setup "$folder" -Ddlpack=enabled "-Ddlpack_include=$tools/tvm/tvm_ffi/include" "$@"
 }

@@ -13,6 +13,7 @@ sources += files(
   'api/context.c',
   'api/count.c',
   'api/destination.c',
+  'api/dlpack.c',
   'api/host_copy.c',
   'api/named_windows.c',
   'api/select.c',
@@ -43,6 +44,16 @@ sources += files(
 
 have_cuda = false
 sources += files('cuda/absent.c')
+
+dlpack_args = get_option('dlpack_include') == '' ? [] : ['-isystem' + get_option('dlpack_include')]
+have_dlpack = cc.has_header_symbol(
+  'dlpack/dlpack.h',
+  'kDLFloat8_e4m3fn', # new in 1.1
+  args: dlpack_args,
+  required: get_option('dlpack'),
+)
+dlpack_dep = declare_dependency(compile_args: have_dlpack ? ['-DKF_HAVE_DLPACK', dlpack_args] : [])
+dependencies += dlpack_dep
 
 # With the kf_ symbols that the installed libraries hide.
 internal_library = static_library(

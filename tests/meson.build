@@ -18,6 +18,7 @@ api_tests = executable(
   'api/conditions.c',
   'api/context.c',
   'api/counts.c',
+  'api/dlpack.c',
   'api/ownership.c',
   'api/random.c',
   'api/refusals.c',
@@ -25,7 +26,7 @@ api_tests = executable(
   'api/threads.c',
   'api/views.c',
   'api/windows.c',
-  dependencies: [support_dep, kerf_dep, dependency('openmp', language: 'c')],
+  dependencies: [support_dep, kerf_dep, dlpack_dep, dependency('openmp', language: 'c')],
 )
 
 internal_tests = executable(

@@ -6,6 +6,7 @@
 #include <kerf/condition.h>
 #include <kerf/context.h>
 #include <kerf/count.h>
+#include <kerf/dlpack.h>
 #include <kerf/select.h>
 #include <kerf/tensor.h>
 #include <kerf/value.h>

@@ -56,7 +56,7 @@ kerf_status kf_finish(kerf_context *ctx, kerf_status status)
     return status;
 }
 
-static kf_text device_text(int device)
+kf_text kf_device_text(int device)
 {
     return device == KERF_HOST ? kf_format("the host") : kf_format("CUDA device %d", device);
 }
@@ -66,7 +66,7 @@ kerf_status kf_check_input(const kerf_context *ctx, const kerf_tensor *t, const 
     TRY(kf_check_tensor(t, name));
     if (t->device != ctx->device)
         return FAIL(KERF_ERROR_DEVICE, "%s is on %s, but the context's device is %s", name,
-                    device_text(t->device).text, device_text(ctx->device).text);
+                    kf_device_text(t->device).text, kf_device_text(ctx->device).text);
     return KERF_OK;
 }
 

@@ -16,6 +16,7 @@ void kf_start(kerf_context *ctx, const kerf_tensor *out, kf_strategy strategy);
 kerf_status kf_finish(kerf_context *ctx, kerf_status status);
 
 const char *kf_strategy_name(kf_strategy strategy);
+kf_text kf_device_text(int device);
 
 /* A valid tensor on the context's device. */
 kerf_status kf_check_input(const kerf_context *ctx, const kerf_tensor *t, const char *name);

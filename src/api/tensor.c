@@ -3,28 +3,27 @@
 #include "core/buffer.h"
 
 static kerf_status describe(const kerf_context *ctx, kerf_tensor *draft, const kerf_tensor *t,
-                            kerf_dtype dtype, int rank, const int64_t *shape)
+                            kerf_dtype dtype, int rank, const int64_t *shape, const char *name)
 {
     if (!t)
         return FAIL(KERF_ERROR_ARGUMENT, "t is NULL");
-    TRY(kf_check_dtype(dtype, "t"));
-    TRY(kf_check_shape(rank, shape, "t"));
+    TRY(kf_check_dtype(dtype, name));
+    TRY(kf_check_shape(rank, shape, name));
     *draft = kf_row_major(dtype, ctx->device, rank, shape);
     return KERF_OK;
 }
 
-/* memory gives the data, bit offset, dtype and flags. */
-static kerf_status wrap(const kerf_context *ctx, kerf_tensor *t, const kerf_tensor *memory, int rank,
-                        const int64_t *shape, const int64_t *strides)
+kerf_status kf_wrap(const kerf_context *ctx, kerf_tensor *t, const kerf_tensor *memory, int rank,
+                    const int64_t *shape, const int64_t *strides, const char *name)
 {
     kerf_tensor draft;
-    TRY(describe(ctx, &draft, t, memory->dtype, rank, shape));
+    TRY(describe(ctx, &draft, t, memory->dtype, rank, shape, name));
     draft.data = memory->data;
     draft.bit_offset = memory->bit_offset;
     draft.flags = memory->flags;
     for (int axis = 0; strides && axis < rank; axis++)
         draft.strides[axis] = strides[axis];
-    TRY(kf_check_tensor(&draft, "t"));
+    TRY(kf_check_tensor(&draft, name));
     const kf_span span = kf_span_of(&draft);
     const char *data = draft.data;
     if (ctx->backend->device && span.first != span.end)
@@ -37,7 +36,7 @@ kerf_status kerf_wrap(const kerf_context *ctx, kerf_tensor *t, void *data, kerf_
                       const int64_t *shape, const int64_t *strides)
 {
     TRY(kf_enter_with(ctx, __func__));
-    return wrap(ctx, t, &(kerf_tensor){.data = data, .dtype = dtype}, rank, shape, strides);
+    return kf_wrap(ctx, t, &(kerf_tensor){.data = data, .dtype = dtype}, rank, shape, strides, "t");
 }
 
 kerf_status kerf_wrap_const(const kerf_context *ctx, kerf_tensor *t, const void *data, kerf_dtype dtype,
@@ -45,7 +44,7 @@ kerf_status kerf_wrap_const(const kerf_context *ctx, kerf_tensor *t, const void 
 {
     TRY(kf_enter_with(ctx, __func__));
     const kerf_tensor memory = {.data = (void *)data, .dtype = dtype, .flags = KERF_READ_ONLY};
-    return wrap(ctx, t, &memory, rank, shape, strides);
+    return kf_wrap(ctx, t, &memory, rank, shape, strides, "t");
 }
 
 kerf_status kerf_wrap_bits(const kerf_context *ctx, kerf_tensor *t, void *data, int64_t bit_offset, int rank,
@@ -53,13 +52,13 @@ kerf_status kerf_wrap_bits(const kerf_context *ctx, kerf_tensor *t, void *data, 
 {
     TRY(kf_enter_with(ctx, __func__));
     const kerf_tensor memory = {.data = data, .bit_offset = bit_offset, .dtype = KERF_BIT};
-    return wrap(ctx, t, &memory, rank, shape, strides);
+    return kf_wrap(ctx, t, &memory, rank, shape, strides, "t");
 }
 
 kerf_status kf_alloc(kerf_context *ctx, kerf_tensor *t, kerf_dtype dtype, int rank, const int64_t *shape)
 {
     kerf_tensor draft;
-    TRY(describe(ctx, &draft, t, dtype, rank, shape));
+    TRY(describe(ctx, &draft, t, dtype, rank, shape, "t"));
     TRY(kf_allocate(ctx, &draft));
     *t = draft;
     return KERF_OK;

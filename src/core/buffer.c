@@ -15,8 +15,11 @@ struct kf_allocator {
 struct kerf_buffer {
     atomic_size_t references;
     _Atomic(void *) stream;
-    kf_allocator *allocator;
+    kf_allocator *allocator; /* NULL for adopted memory, which has the three last fields instead */
     kf_scratch memory;
+    void (*give_back)(void *state);
+    void *state;
+    bool shared;
 };
 
 enum {
@@ -106,10 +109,22 @@ kerf_status kf_allocate(kerf_context *ctx, kerf_tensor *t)
         return FAIL(KERF_ERROR_MEMORY, "out of host memory for a buffer");
     }
     atomic_fetch_add_explicit(&ctx->allocator->references, 1, memory_order_relaxed);
-    *buffer = (kerf_buffer){1, ctx->stream, ctx->allocator, memory};
+    *buffer =
+        (kerf_buffer){.references = 1, .stream = ctx->stream, .allocator = ctx->allocator, .memory = memory};
     t->data = memory.data;
     t->owner = buffer;
     t->flags = KERF_OWNING;
+    return KERF_OK;
+}
+
+kerf_status kf_adopt(kerf_tensor *t, void (*give_back)(void *state), void *state, bool shared)
+{
+    kerf_buffer *buffer = malloc(sizeof *buffer);
+    if (!buffer)
+        return FAIL(KERF_ERROR_MEMORY, "out of host memory for a buffer");
+    *buffer = (kerf_buffer){.references = 1, .give_back = give_back, .state = state, .shared = shared};
+    t->owner = buffer;
+    t->flags |= KERF_OWNING;
     return KERF_OK;
 }
 
@@ -122,15 +137,18 @@ void kf_buffer_release(kerf_buffer *buffer)
 {
     if (!drop_last(&buffer->references))
         return;
-    deallocate(buffer->allocator, &buffer->memory,
-               atomic_load_explicit(&buffer->stream, memory_order_relaxed));
+    if (buffer->allocator)
+        deallocate(buffer->allocator, &buffer->memory,
+                   atomic_load_explicit(&buffer->stream, memory_order_relaxed));
+    else
+        buffer->give_back(buffer->state);
     kf_allocator_release(buffer->allocator);
     free(buffer);
 }
 
 bool kf_buffer_is_unique(const kerf_buffer *buffer)
 {
-    return atomic_load_explicit(&buffer->references, memory_order_acquire) == 1;
+    return !buffer->shared && atomic_load_explicit(&buffer->references, memory_order_acquire) == 1;
 }
 
 void kf_buffer_note_use(kerf_buffer *buffer, void *stream)

@@ -47,6 +47,10 @@ static inline void kf_list_return(void *list, const void *short_list)
 /* Gives memory to a tensor with dense positive strides, and makes it the owner. */
 kerf_status kf_allocate(kerf_context *ctx, kerf_tensor *t);
 
+/* Makes a wrapped tensor an owner of foreign memory. Its last reference calls give_back(state); a failure
+   does not. A buffer that is shared with the lender never counts as unique. */
+kerf_status kf_adopt(kerf_tensor *t, void (*give_back)(void *state), void *state, bool shared);
+
 void kf_buffer_retain(kerf_buffer *buffer);
 void kf_buffer_release(kerf_buffer *buffer);
 bool kf_buffer_is_unique(const kerf_buffer *buffer);
