@@ -37,7 +37,7 @@ kerf_static_dep = declare_dependency(
 meson.override_dependency('kerf', kerf_dep, static: false)
 meson.override_dependency('kerf', kerf_static_dep, static: true)
 
-install_subdir('../include/kerf', install_dir: get_option('includedir'))
+install_subdir('../include/kerf', install_dir: get_option('includedir'), exclude_files: 'cpp/.clang-format')
 install_data('../LICENSE-APACHE', '../LICENSE-MIT', install_dir: get_option('datadir') / 'doc/kerf')
 
 # Every installed path is relative to the file that holds it, so that a prefix can be moved.

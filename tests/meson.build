@@ -36,11 +36,14 @@ internal_tests = executable(
   dependencies: [support_dep, kerf_internal_dep],
 )
 
+add_languages('cpp', native: false)
+cpp_tests = executable('cpp_tests', 'cpp/wrapper.cpp', dependencies: [support_dep, kerf_dep])
+
 # Two tests ask for more memory than exists, and expect an error.
 test_env = {'ASAN_OPTIONS': 'allocator_may_return_null=1:abort_on_error=1'}
 
 # Apart, so that Meson's summary shows the GPU's tests as skipped where there is none.
-foreach name, program : {'api': api_tests, 'internal': internal_tests}
+foreach name, program : {'api': api_tests, 'cpp': cpp_tests, 'internal': internal_tests}
   test(name, program, args: ['--filter', '!(cuda/*)'], env: test_env, timeout: 600)
   test(name + ' on cuda', program, args: ['--filter', 'cuda/*'], env: test_env, suite: 'cuda', timeout: 600)
 endforeach

@@ -35,8 +35,8 @@ shared_library_needs_only_libc_and_openmp() {
 
 each_header_compiles_alone() {
     local header flags=(-fsyntax-only -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror "-I$prefix/include")
-    for header in "$prefix"/include/kerf/*; do
-        echo "#include <kerf/${header##*/}>" >user
+    for header in "$prefix"/include/kerf/{,cpp/}*.h*; do
+        echo "#include <${header#"$prefix"/include/}>" >user
         [[ $header == *.hpp ]] || cc -std=c11 "${flags[@]}" -x c user
         c++ -std=c++17 "${flags[@]}" -x c++ user
     done
