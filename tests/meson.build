@@ -47,3 +47,14 @@ foreach name, program : {'api': api_tests, 'cpp': cpp_tests, 'internal': interna
   test(name, program, args: ['--filter', '!(cuda/*)'], env: test_env, timeout: 600)
   test(name + ' on cuda', program, args: ['--filter', 'cuda/*'], env: test_env, suite: 'cuda', timeout: 600)
 endforeach
+
+# It links programs without a sanitizer's run time.
+if get_option('b_sanitize') == 'none'
+  test(
+    'docs',
+    find_program('docs/compile.sh'),
+    args: [fs.parent(kerf_shared.full_path()), have_cuda ? meson.get_compiler('cuda').cmd_array()[-1] : ''],
+    depends: kerf_shared,
+    timeout: 300,
+  )
+endif
