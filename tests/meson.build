@@ -58,3 +58,6 @@ if get_option('b_sanitize') == 'none'
     timeout: 300,
   )
 endif
+
+benchmark_tests = executable('benchmark_tests', 'benchmark/jobs.c', dependencies: [bench_dep, criterion_dep])
+test('benchmark', benchmark_tests, timeout: 600)

@@ -51,7 +51,7 @@ bool check_call(const job *j, const call *c)
         return false;
     const region written = region_of(c->out, c->kind == CALL_WRITE ? c : NULL);
     const int64_t affordable = budget / result_cost(j, c);
-    const int64_t reach = affordable < STRETCHES * STRETCH ? affordable / STRETCHES / 2 : STRETCH / 2;
+    const int64_t reach = affordable / STRETCHES < STRETCH ? affordable / STRETCHES / 2 : STRETCH / 2;
     bool ok = check_stretch(j, c, &written, written.lowest, reach) &&
               check_stretch(j, c, &written, written.lowest + written.span - 1, reach);
     for (int64_t n = 1; ok && n <= STRETCHES && n <= affordable; n++) {

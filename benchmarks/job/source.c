@@ -31,7 +31,9 @@ static bool start_block(source *s, int64_t period)
     s->period = least(period, kerf_element_count(&s->tensor));
     s->unit = 1;
     s->levels = malloc((size_t)s->period * sizeof *s->levels);
-    return s->levels || fault("no memory for %lld numbers", (long long)s->period);
+    if (!s->levels)
+        fault("no memory for %lld numbers", (long long)s->period);
+    return s->levels;
 }
 
 bool source_random(source *s, double probability, double run)
@@ -71,7 +73,9 @@ bool source_padding(source *s)
     if (!start_block(s, period_of_rows(row)))
         return false;
     for (int64_t first = 0; first < s->period; first += row) {
-        const int64_t length = dice_between(&s->dice, row / 2, row - 1);
+        /* Each of eight rows draws from its own eighth, so that a small batch has the average padding. */
+        const double share = ((double)(first / row % 8) + dice_fraction(&s->dice)) / 8;
+        const int64_t length = (int64_t)((1 + share) / 2 * (double)row);
         for (int64_t i = 0; i < row; i++)
             s->levels[first + i] = i >= length;
     }

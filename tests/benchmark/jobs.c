@@ -1,0 +1,108 @@
+/* The benchmark's figures rest on its check and on its count of the bytes that must move. */
+#include <string.h>
+
+#include <criterion/criterion.h>
+
+#include "fault.h"
+#include "job/check.h"
+#include "job/traffic.h"
+#include "measure.h"
+
+static machine cpu;
+
+static void open_cpu(void)
+{
+    cr_assert(machine_open(&cpu, KERF_CPU, 0, 1), "%s", fault_text());
+}
+
+static void close_cpu(void)
+{
+    machine_close(&cpu);
+}
+
+TestSuite(benchmark, .init = open_cpu, .fini = close_cpu);
+
+static job *open_job(const char *program)
+{
+    job *j = job_open(&cpu, program);
+    cr_assert(j, "%s: %s", program, fault_text());
+    return j;
+}
+
+static void expect_right_result(const char *program)
+{
+    job *j = open_job(program);
+    cr_expect(check_call(j, &j->call), "%s: %s", program, fault_text());
+    job_close(j);
+}
+
+Test(benchmark, every_named_workload_runs)
+{
+    for (int i = 0; i < named_workload_count(); i++) {
+        const workload w = named_workload(i, SCALE_CACHE);
+        expect_right_result(w.program);
+    }
+}
+
+Test(benchmark, drawn_workloads_run)
+{
+    for (int i = 0; i < 100; i++) {
+        char program[MAX_PROGRAM];
+        draw_program(program, &cpu, 1, i, SCALE_CACHE);
+        expect_right_result(program);
+    }
+}
+
+Test(benchmark, a_compaction_may_select_nothing)
+{
+    expect_right_result("m = random(bool[1000], 0); nonzero(m)");
+}
+
+Test(benchmark, the_check_sees_a_wrong_result)
+{
+    job *j = open_job("x = f32[64, 64]; flip(x, 1)");
+    cr_assert(kerf_fill(cpu.ctx, &j->sources[0].tensor, kerf_int(9)) == KERF_OK);
+    cr_expect_not(check_call(j, &j->call));
+    cr_expect(strstr(fault_text(), "wrong result"), "%s", fault_text());
+    job_close(j);
+}
+
+Test(benchmark, traffic_counts_whole_sectors)
+{
+    static const struct {
+        const char *program;
+        double mebibytes;
+    } cases[] = {
+        {"x = f32[1024, 1024]; flip(x, 1)", 4 + 4},
+        {"x = f32[1024, 1024]; copy(x[:, ::2])", 4 + 2},
+        {"x = f32[1024, 1024]; copy(x[::2])", 2 + 2},
+        {"x = f32[1024, 1024]; assign(x[:, ::2], 0)", 4 + 4},
+        {"x = f32[1024, 1024]; fill(x, x < 0, 0)", 4 + 4},
+        {"x = f32[1024, 1024]; m = random(bool[1024, 1024], 1); fill(x, m, 0)", 1 + 4},
+        {"x = f32[1024, 1024]; m = random(bool[1024, 1024], 0); fill_(x, m, 0)", 1},
+        {"x = u8[4096, 4096]; tril_(x, 0, 0)", 8.125 + 0.25},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        job *j = open_job(cases[i].program);
+        const double moved = traffic_of(j, NAMED_EFFORT).moved * 0x1p-20;
+        cr_expect_float_eq(moved, cases[i].mebibytes, 0.02 * cases[i].mebibytes, "%s: %g", cases[i].program,
+                           moved);
+        job_close(j);
+    }
+}
+
+Test(benchmark, a_bad_program_is_explained)
+{
+    static const char *const cases[][2] = {
+        {"", "expected a value at the end"},
+        {"x = f32[8]; flip(y, 0)", "y is not defined"},
+        {"x = f32[8]; flop(x, 0)", "there is no flop"},
+        {"x = f32[8]; flip(x, 3)", "kerf_view_flip"},
+        {"x = f32[8]; copy(x[4:4])", "a slice is empty"},
+        {"x = f32[8]; roll(x, 1, 1)", "axis must be from 0 to 0, not 1"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        cr_expect_null(job_open(&cpu, cases[i][0]), "%s", cases[i][0]);
+        cr_expect(strstr(fault_text(), cases[i][1]), "%s: %s", cases[i][0], fault_text());
+    }
+}
