@@ -59,11 +59,11 @@ bool machine_copy(const machine *m, void *to, const void *from, size_t bytes)
     return true;
 }
 
-static bool time_batch(const machine *m, bool (*call)(void *), void *state, int64_t calls, double *seconds)
+static bool time_batch(const machine *m, const contender *c, int64_t calls, double *seconds)
 {
     const double start = omp_get_wtime();
     for (int64_t i = 0; i < calls; i++)
-        if (!call(state))
+        if (!c->call(c->state))
             return false;
     const bool ok = succeeds(kerf_synchronize(m->ctx));
     *seconds = (omp_get_wtime() - start) / (double)calls;
@@ -75,19 +75,33 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-bool machine_time(const machine *m, bool (*call)(void *state), void *state, double *seconds)
+bool machine_race(const machine *m, contender *contenders, int count)
 {
     /* Finding how many calls fill a batch also warms the machine up. */
-    double each = 0, times[BATCHES];
-    for (int64_t calls = 1; calls <= 2 || each * (double)calls < m->batch_seconds / 2; calls *= 2)
-        if (!time_batch(m, call, state, calls, &each))
-            return false;
-    for (int i = 0; i < BATCHES; i++)
-        if (!time_batch(m, call, state, (int64_t)ceil(m->batch_seconds / each), &times[i]))
-            return false;
-    qsort(times, BATCHES, sizeof *times, ascending);
-    *seconds = times[BATCHES / 2];
+    for (contender *c = contenders; c < contenders + count; c++)
+        for (int64_t calls = 1; calls <= 2 || c->seconds * (double)calls < m->batch_seconds / 2; calls *= 2)
+            if (!time_batch(m, c, calls, &c->seconds))
+                return false;
+    double times[MAX_CONTENDERS][BATCHES];
+    for (int batch = 0; batch < BATCHES; batch++)
+        for (int i = 0; i < count; i++) {
+            const int64_t calls = (int64_t)ceil(m->batch_seconds / contenders[i].seconds);
+            if (!time_batch(m, &contenders[i], calls, &times[i][batch]))
+                return false;
+        }
+    for (int i = 0; i < count; i++) {
+        qsort(times[i], BATCHES, sizeof **times, ascending);
+        contenders[i].seconds = times[i][BATCHES / 2];
+    }
     return true;
+}
+
+bool machine_time(const machine *m, bool (*call)(void *state), void *state, double *seconds)
+{
+    contender alone = {call, state, 0};
+    const bool ok = machine_race(m, &alone, 1);
+    *seconds = alone.seconds;
+    return ok;
 }
 
 typedef struct plain_copy {

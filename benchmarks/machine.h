@@ -25,6 +25,17 @@ bool machine_copy(const machine *m, void *to, const void *from, size_t bytes);
 /* The seconds that one call takes: the median over five batches of queued calls, by the wall clock. */
 bool machine_time(const machine *m, bool (*call)(void *state), void *state, double *seconds);
 
+enum { MAX_CONTENDERS = 3 };
+
+typedef struct contender {
+    bool (*call)(void *state);
+    void *state;
+    double seconds;
+} contender;
+
+/* As machine_time, with the contenders' batches in turn, so that a drift in the machine's speed hits all. */
+bool machine_race(const machine *m, contender *contenders, int count);
+
 /* Bytes read plus bytes written in a second. On the CPU the copy spans footprint bytes, so that caches help
    it as much as they help kerf. */
 bool machine_copy_rate(machine *m, double footprint, double *rate);

@@ -10,7 +10,7 @@ configure_file(output: 'workload_lines.h', configuration: {'WORKLOAD_LINES': ', 
 machine_sources = files('fault.c', 'machine.c')
 machine_dep = declare_dependency(
   compile_args: have_cuda ? ['-DBENCH_HAS_CUDA'] : [],
-  dependencies: [math_dep, dependency('openmp')] + (have_cuda ? [cuda_dep] : []),
+  dependencies: [math_dep, dependency('openmp', language: 'c')] + (have_cuda ? [cuda_dep] : []),
 )
 
 bench_library = static_library(
@@ -32,13 +32,17 @@ bench_library = static_library(
 )
 bench_dep = declare_dependency(link_with: bench_library, include_directories: '.', dependencies: kerf_dep)
 
-executable(
-  'kerf-calls',
-  machine_sources,
-  'calls/main.c',
-  'calls/small.c',
-  have_cuda ? ['calls/launches.c', 'calls/empty.cu'] : [],
-  cuda_args: '-Xcompiler=-fno-exceptions,-fno-threadsafe-statics',
-  dependencies: [kerf_internal_dep, machine_dep],
-  link_language: 'c',
-)
+shared_module('kerf-bridge', 'peers/bridge.c', dependencies: bench_dep)
+
+if add_languages('cpp', required: false, native: false)
+  executable(
+    'kerf-calls',
+    machine_sources,
+    'calls/from_c.c',
+    'calls/from_cpp.cpp',
+    'calls/main.c',
+    have_cuda ? ['calls/empty.cu', 'calls/launch.c'] : [],
+    dependencies: [kerf_internal_dep, machine_dep],
+    link_language: 'cpp',
+  )
+endif

@@ -11,15 +11,15 @@ __global__ void empty(parameter<Bytes>)
 }
 
 template <int Bytes>
-static const void *smallest_that_holds(int bytes)
+static void *smallest_that_holds(int bytes)
 {
     if constexpr (Bytes < MOST_PARAMETER_BYTES)
         if (bytes > Bytes)
             return smallest_that_holds<Bytes + PARAMETER_STEP>(bytes);
-    return reinterpret_cast<const void *>(empty<Bytes>);
+    return reinterpret_cast<void *>(empty<Bytes>);
 }
 
-const void *empty_kernel(int bytes)
+void *empty_kernel(int bytes)
 {
     return smallest_that_holds<PARAMETER_STEP>(bytes);
 }

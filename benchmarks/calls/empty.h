@@ -8,7 +8,7 @@ enum { PARAMETER_STEP = 64, MOST_PARAMETER_BYTES = 4096 };
 #ifdef __cplusplus
 extern "C"
 #endif
-    const void *
+    void *
     empty_kernel(int bytes);
 
 #endif

@@ -1,18 +1,18 @@
-/* Times calls so small that their cost is checking, planning and launching. */
+/* Times calls so small that their cost is checking, planning and launching. Prints Markdown. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
-#include "calls/empty.h"
 #include "calls/small.h"
 #include "engine/executor.h"
 #include "fault.h"
+#include "machine.h"
+#ifdef BENCH_HAS_CUDA
+#include "calls/launch.h"
+#endif
 
-enum { MOST_SIZES = 64 };
-
-static const char usage[] =
-    "Usage: kerf-calls [BYTES]...\n"
-    "Times small calls: their checking and planning, on the CPU, and on CUDA beside empty\n"
-    "kernels whose parameters take BYTES, from 1 to 4096 (64 512 1024 2048 4096).\n";
+static const char *const names[SMALL_CALLS] = {"mask_fill", "compare", "slice", "flip", "threshold"};
+static const int shapes[][2] = {{1, 1}, {4, 4}, {8, 1024}, {100, 1000}};
 
 static kerf_status drop_plan(kerf_context *ctx, const kf_select_plan *plan)
 {
@@ -21,58 +21,104 @@ static kerf_status drop_plan(kerf_context *ctx, const kf_select_plan *plan)
     return KERF_OK;
 }
 
-static bool time_planning(const machine *m, bool (*call)(void *), void *state, double *seconds)
+static bool time_planning(const machine *m, int call, operands *o, double *seconds)
 {
     const kf_backend *real = m->ctx->backend;
     kf_backend idle = *real;
     idle.executor = &(const kf_executor){.select = drop_plan};
     m->ctx->backend = &idle;
-    const bool ok = machine_time(m, call, state, seconds);
+    const bool ok = machine_time(m, c_calls[call], o, seconds);
     m->ctx->backend = real;
     return ok;
 }
 
-static bool print_host(void)
+static bool print_row(const machine *m, int call, operands *o, void *cpp)
 {
-    machine m;
-    const bool ok = machine_open(&m, KERF_CPU, 0, 1) &&
-                    print_small_calls(&m, "Checking and planning alone", time_planning) &&
-                    print_small_calls(&m, kerf_context_describe(m.ctx), machine_time);
-    machine_close(&m);
+    contender race[] = {{c_calls[call], o, 0}, {cpp_calls[call], cpp, 0}, {0}};
+    int count = 2;
+#ifdef BENCH_HAS_CUDA
+    size_t parameter_bytes = 0;
+    if (m->backend == KERF_CUDA && !match_launch(&race[count++], &race[0], &parameter_bytes))
+        return false;
+#endif
+    double planning = 0;
+    if (!time_planning(m, call, o, &planning) || !machine_race(m, race, count))
+        return false;
+    printf("| %s | %d x %d | %.0f | %.0f | %.0f |", names[call], (int)o->x.shape[0], (int)o->x.shape[1],
+           planning * 1e9, race[0].seconds * 1e9, race[1].seconds * 1e9);
+#ifdef BENCH_HAS_CUDA
+    if (m->backend == KERF_CUDA) {
+        double in_graph = 0, bare_in_graph = 0;
+        if (!time_in_graph(m, &race[0], &in_graph) || !time_in_graph(m, &race[2], &bare_in_graph))
+            return false;
+        printf(" %zu | %.0f | %.2f | %.0f | %.0f |", parameter_bytes, race[2].seconds * 1e9,
+               race[0].seconds / race[2].seconds, in_graph * 1e9, bare_in_graph * 1e9);
+    }
+#endif
+    return putchar('\n') != EOF;
+}
+
+static bool allocate(kerf_context *ctx, kerf_tensor *t, kerf_dtype dtype, int64_t rows, int64_t columns)
+{
+    return succeeds(kerf_alloc(ctx, t, dtype, 2, (const int64_t[]){rows, columns})) &&
+           succeeds(kerf_fill(ctx, t, kerf_int(0)));
+}
+
+/* Every other element of the mask is true, and of x above the threshold, so that nothing can be skipped. */
+static bool print_shape(const machine *m, int64_t rows, int64_t columns)
+{
+    operands o = {.ctx = m->ctx};
+    const kerf_range alternate[] = {kerf_every(1), kerf_every(2)};
+    bool ok = allocate(o.ctx, &o.x, KERF_F32, rows, columns) &&
+              allocate(o.ctx, &o.out, KERF_F32, rows, columns) &&
+              allocate(o.ctx, &o.wide, KERF_F32, rows, columns + 2) &&
+              allocate(o.ctx, &o.flags, KERF_BOOL, rows, columns) &&
+              allocate(o.ctx, &o.mask, KERF_BOOL, rows, columns) &&
+              succeeds(kerf_slice_assign(o.ctx, &o.mask, alternate, 2, kerf_int(1))) &&
+              succeeds(kerf_slice_assign(o.ctx, &o.x, alternate, 2, kerf_int(1)));
+    void *cpp = ok ? cpp_open(&o, m->backend, m->ctx->stream) : NULL;
+    ok = cpp;
+    for (int call = 0; ok && call < SMALL_CALLS; call++)
+        ok = print_row(m, call, &o, cpp);
+    cpp_close(cpp);
+    kerf_release(&o.x);
+    kerf_release(&o.wide);
+    kerf_release(&o.mask);
+    kerf_release(&o.out);
+    kerf_release(&o.flags);
     return ok;
 }
 
-static bool print_device(const int *sizes, int count)
+static bool print_table(machine *m)
 {
-    machine m;
-    bool ok = true;
-    if (!machine_open(&m, KERF_CUDA, 0, 1))
-        printf("\nCUDA was skipped: %s\n", fault_text());
+    const bool cuda = m->backend == KERF_CUDA;
 #ifdef BENCH_HAS_CUDA
-    else
-        ok = print_launches(&m, sizes, count);
-#else
-    (void)sizes;
-    (void)count;
+    if (cuda && !succeeds(kerf_context_set_stream(m->ctx, LAUNCH_STREAM)))
+        return false;
 #endif
-    machine_close(&m);
-    return ok;
+    printf("%s.\n\n| nanoseconds | f32 | checking and planning | from C | from kerf.hpp "
+           "|%s\n|---|---|---|---|---|%s\n",
+           kerf_context_describe(m->ctx),
+           cuda ? " parameter bytes | bare launch | C over bare | in a graph | bare in a graph |" : "",
+           cuda ? "---|---|---|---|---|" : "");
+    m->batch_seconds = 0.005;
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        if (!print_shape(m, shapes[i][0], shapes[i][1]))
+            return false;
+    return true;
 }
 
 int main(int argc, char **argv)
 {
-    int sizes[MOST_SIZES] = {64, 512, 1024, 2048, MOST_PARAMETER_BYTES};
-    for (int i = 1; i < argc; i++) {
-        char *end = NULL;
-        const long bytes = strtol(argv[i], &end, 10);
-        if (*end || bytes < 1 || bytes > MOST_PARAMETER_BYTES || i > MOST_SIZES) {
-            (void)fputs(usage, stderr);
-            return 2;
-        }
-        sizes[i - 1] = (int)bytes;
+    const bool cuda = argc == 2 && strcasecmp(argv[1], "cuda") == 0;
+    if (!cuda && (argc != 2 || strcasecmp(argv[1], "cpu") != 0)) {
+        fputs("Usage: kerf-calls cpu|cuda\nTimes small calls from C and from C++.\n", stderr);
+        return 2;
     }
-    if (print_host() && print_device(sizes, argc > 1 ? argc - 1 : 5))
-        return EXIT_SUCCESS;
-    (void)fprintf(stderr, "kerf-calls: %s\n", fault_text());
-    return EXIT_FAILURE;
+    machine m;
+    const bool ok = machine_open(&m, cuda ? KERF_CUDA : KERF_CPU, 0, 1) && print_table(&m);
+    machine_close(&m);
+    if (!ok)
+        fprintf(stderr, "kerf-calls: %s\n", fault_text());
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

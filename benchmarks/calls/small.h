@@ -1,17 +1,32 @@
-/* Small calls, through the public functions that a user would name. torch_calls.cpp makes the same ones. */
+/* Small calls, through the functions that a user would name. peers/small_calls.cpp makes the same ones
+   through libtorch. */
 #ifndef KERF_BENCH_SMALL_H
 #define KERF_BENCH_SMALL_H
 
-#include "machine.h"
+#include <kerf/kerf.h>
 
-/* A way to time a call, as machine_time does. */
-typedef bool (*call_timer)(const machine *m, bool (*call)(void *state), void *state, double *seconds);
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-/* Prints the nanoseconds that each call takes on each shape. */
-bool print_small_calls(const machine *m, const char *title, call_timer timer);
+enum { MASK_FILL, COMPARE, SLICE, FLIP, THRESHOLD, SMALL_CALLS };
 
-/* Prints the same for CUDA, in a stream and in a graph, beside empty kernels with parameters of these sizes.
- */
-bool print_launches(const machine *m, const int *sizes, int count);
+/* All are f32 or bool matrices of one shape, but wide has two more columns. */
+typedef struct operands {
+    kerf_context *ctx;
+    kerf_tensor x, wide, mask, out, flags;
+} operands;
+
+/* Each takes operands. */
+extern bool (*const c_calls[SMALL_CALLS])(void *state);
+
+/* Each takes what cpp_open returns, which is NULL on failure. */
+extern bool (*const cpp_calls[SMALL_CALLS])(void *state);
+void *cpp_open(const operands *o, kerf_backend backend, void *stream);
+void cpp_close(void *state);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
