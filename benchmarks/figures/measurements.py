@@ -21,9 +21,14 @@ MEASUREMENTS = {
     "gpu": Measurement(f"{PEERS} cuda --filter main,xgrammar,swap,window,count,small", tables.gpu_workloads),
     "gpu-huge": Measurement(f"{BENCH} --backend cuda --filter huge", tables.gpu_workloads),
     "gpu-sweep": Measurement(f"{BENCH} --backend cuda --sweep 500 --seed {{seed}}", tables.sweep),
+    "gpu-small": Measurement(
+        f"{PEERS} cuda --scale cache --filter window,count --peers eager", tables.small_workloads
+    ),
     "gpu-calls": Measurement(f"{CALLS} cuda", tables.verbatim),
     "gpu-programs": Measurement(f"{PROGRAMS} cuda", tables.verbatim),
-    "cpu": Measurement(f"{PEERS} cpu --threads {{threads}} --filter main,xgrammar", tables.cpu_workloads),
+    "cpu": Measurement(
+        f"{PEERS} cpu --threads {{threads}} --filter main,xgrammar,window,count", tables.cpu_workloads
+    ),
     "cpu-cache": Measurement(f"{PEERS} cpu --scale cache", tables.cached_workloads),
     "cpu-scaling": Measurement(f"{BENCH} --backend cpu --scale full", tables.cpu_workloads),
     "cpu-sweep": Measurement(

@@ -76,6 +76,11 @@ def gpu_workloads(run: Run) -> list[str]:
     return _compared(workloads(run), GPU_COMPARISONS)
 
 
+def small_workloads(run: Run) -> list[str]:
+    rows = ([w.name, figure(w.us), figure(w.peers.get("eager"))] for w in workloads(run))
+    return [table(["microseconds", "kerf, from C", "eager, from Python"], rows)]
+
+
 def cpu_workloads(run: Run) -> list[str]:
     return _compared(workloads(run), CPU_COMPARISONS)
 

@@ -31,9 +31,7 @@ static bool start_block(source *s, int64_t period)
     s->period = least(period, kerf_element_count(&s->tensor));
     s->unit = 1;
     s->levels = malloc((size_t)s->period * sizeof *s->levels);
-    if (!s->levels)
-        fault("no memory for %lld numbers", (long long)s->period);
-    return s->levels;
+    return s->levels || fault("no memory for %lld numbers", (long long)s->period);
 }
 
 bool source_random(source *s, double probability, double run)
@@ -164,7 +162,7 @@ static bool encode_block(const source *s, const machine *m, uint8_t *block)
 
 bool source_upload(source *s, const machine *m)
 {
-    if (!s->levels && !draw_default(s))
+    if (!s->levels && !(draw_default(s) && s->levels))
         return false;
     const int64_t bytes = source_bytes(s);
     int64_t filled = (s->period * kerf_dtype_bits(s->tensor.dtype) + 7) / 8;
