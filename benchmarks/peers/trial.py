@@ -75,16 +75,18 @@ class Trial:
         overhead = self.peer.bind(self.spell(tiny)[spelling], self._blank_arguments(tiny), tiny.written)
         return excess_microseconds(call, overhead, self.peer.wait)
 
+    def _fastest(self, workload: Workload) -> Record:
+        calls, record = self._checked_calls(workload)
+        if times := {spelling: self._time(workload, spelling, call) for spelling, call in calls.items()}:
+            record |= {"us": min(times.values()), "spellings": times, "version": self.peer.version}
+        return record
+
     def measure(self, workload: Workload) -> Record:
         try:
-            calls, record = self._checked_calls(workload)
-            if times := {spelling: self._time(workload, spelling, call) for spelling, call in calls.items()}:
-                record |= {"us": min(times.values()), "spellings": times, "version": self.peer.version}
-            return record
+            return self._fastest(workload)
         except NotImplementedError as reason:
             return {"skipped": str(reason)}
         finally:
-            calls = {}
             self._clean_up()
 
     def _clean_up(self) -> None:
