@@ -37,7 +37,8 @@ static const kf_kernels *best_kernels(int cap)
                           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
     const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512bw") &&
                             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-                            __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vpopcntdq");
+                            __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+                            __builtin_cpu_supports("avx512vpopcntdq");
     if (has_avx512 && kf_avx512_kernels.vector_bytes <= cap)
         return &kf_avx512_kernels;
     if (has_avx2 && kf_avx2_kernels.vector_bytes <= cap)

@@ -2,8 +2,7 @@
 
 #include "plan/term_math.h"
 
-/* One end of the band, at some place in the tile. An open end and a missing tensor have operands that stand
-   still. */
+/* One end of the band in a tile. An open end and a missing tensor have operands that stand still. */
 typedef struct edge {
     const kf_operand *index, *tensor;
     int64_t constant;
@@ -12,30 +11,51 @@ typedef struct edge {
 
 static const kf_operand no_operand;
 
-static const kf_operand *operand_or_none(const kf_layout *layout, int operand)
+static inline edge edge_of_tile(const kf_band_end *end, int64_t open, const kf_layout *layout,
+                                const kf_tile *tile)
 {
-    return operand == KF_NO_OPERAND ? &no_operand : &layout->operands[operand];
-}
-
-kf_axes kf_band_axes(const kf_term *term, const kf_layout *layout)
-{
-    const kf_band_end low = term->as.band.low, high = term->as.band.high;
-    const int8_t operands[] = {low.index, low.tensor, high.index, high.tensor};
-    kf_axes axes = 0;
-    for (size_t i = 0; i < sizeof operands; i++)
-        if (operands[i] != KF_NO_OPERAND)
-            axes |= kf_varying_axes(&layout->operands[operands[i]], layout->rank);
-    return axes;
-}
-
-static edge edge_of_tile(kf_band_end end, int64_t open, const kf_walk *walk, const kf_tile *tile)
-{
-    if (end.index == KF_NO_OPERAND)
+    if (end->index == KF_NO_OPERAND)
         return (edge){&no_operand, &no_operand, open, 0, 0};
-    const kf_operand *index = &walk->layout->operands[end.index];
-    const kf_operand *tensor = operand_or_none(walk->layout, end.tensor);
-    return (edge){index, tensor, end.constant, kf_tile_offset(tile, &walk->schedule.tiling, index),
-                  kf_tile_offset(tile, &walk->schedule.tiling, tensor)};
+    const bool has_tensor = end->tensor != KF_NO_OPERAND;
+    return (edge){&layout->operands[end->index], has_tensor ? &layout->operands[end->tensor] : &no_operand,
+                  end->constant, tile->offsets[end->index], has_tensor ? tile->offsets[end->tensor] : 0};
+}
+
+static inline int64_t limit_of(const edge *e)
+{
+    if (!e->tensor->base)
+        return e->constant;
+    return kf_saturating_add(e->constant, kf_load_integer(e->tensor->base + e->tensor_at, e->tensor->width));
+}
+
+typedef enum verdict { BELOW, REACHED, MIXED } verdict;
+
+static inline verdict judge_tile(edge e, kf_axes axes, const kf_tile *tile)
+{
+    int64_t least = e.index_at, most = e.index_at;
+    for (; axes; axes = kf_later_axes(axes)) {
+        const int axis = kf_first_axis(axes);
+        const int64_t reach = (tile->extents[axis] - 1) * e.index->strides[axis];
+        if (e.tensor->strides[axis])
+            return MIXED;
+        least += kf_min(reach, 0);
+        most += kf_max(reach, 0);
+    }
+    const int64_t limit = limit_of(&e);
+    if (most < limit)
+        return BELOW;
+    return least >= limit ? REACHED : MIXED;
+}
+
+bool kf_band_is_uniform(bool *answer, const kf_term *term, const kf_walk *walk, const kf_tile *tile)
+{
+    const kf_axes axes = walk->schedule.tiling.spanned;
+    const verdict low =
+        judge_tile(edge_of_tile(&term->as.band.low, INT64_MIN, walk->layout, tile), axes, tile);
+    const verdict high =
+        judge_tile(edge_of_tile(&term->as.band.high, INT64_MAX, walk->layout, tile), axes, tile);
+    *answer = low == REACHED && high == BELOW;
+    return *answer || low == BELOW || high == REACHED;
 }
 
 static inline edge edge_at(edge e, const int64_t *index, kf_axes axes)
@@ -51,13 +71,6 @@ static inline void step_edge(edge *e, int axis)
     e->tensor_at += e->tensor->strides[axis];
 }
 
-static inline int64_t limit_of(const edge *e)
-{
-    if (!e->tensor->base)
-        return e->constant;
-    return kf_saturating_add(e->constant, kf_load_integer(e->tensor->base + e->tensor_at, e->tensor->width));
-}
-
 static inline void set_bits(uint64_t *words, uint64_t first, uint64_t last)
 {
     const uint64_t head = first / KF_WORD_BITS, tail = (last - 1) / KF_WORD_BITS;
@@ -69,36 +82,40 @@ static inline void set_bits(uint64_t *words, uint64_t first, uint64_t last)
     words[tail] |= bits & UINT64_MAX >> (-last % KF_WORD_BITS);
 }
 
-/* A line of the tile along the first axis that the band depends on. Each of its steps is scale bits. */
-typedef struct line {
-    uint64_t *words;
-    int axis;
-    int64_t count, scale;
-} line;
+/* A plane of the tile: lines along the first axis that the band depends on. Places count bits. */
+typedef struct plane {
+    int axis, next_axis;
+    int64_t length, scale; /* steps in a line, and the places of each */
+    int64_t lines, pitch;
+} plane;
 
-/* With fixed limits, the band is one run. */
-static inline void draw_run(const line *l, int64_t at, const edge *low, const edge *high)
+/* With limits that are fixed along a line, its part of the band is one run. */
+static void draw_runs(uint64_t *restrict words, plane p, int64_t at, edge low, edge high)
 {
-    const kf_run above =
-        kf_run_at_least(low->index_at, low->index->strides[l->axis], limit_of(low), l->count);
-    const kf_run beyond =
-        kf_run_at_least(high->index_at, high->index->strides[l->axis], limit_of(high), l->count);
-    const int64_t first = kf_max(above.first, beyond.first ? 0 : beyond.last);
-    const int64_t last = kf_min(above.last, beyond.first ? beyond.first : l->count);
-    if (first < last)
-        set_bits(l->words, at + first * l->scale, at + last * l->scale);
+    for (int64_t i = 0; i < p.lines; i++, at += p.pitch) {
+        const kf_run above =
+            kf_run_at_least(low.index_at, low.index->strides[p.axis], limit_of(&low), p.length);
+        const kf_run beyond =
+            kf_run_at_least(high.index_at, high.index->strides[p.axis], limit_of(&high), p.length);
+        const int64_t first = kf_max(above.first, beyond.first ? 0 : beyond.last);
+        const int64_t last = kf_min(above.last, beyond.first ? beyond.first : p.length);
+        if (first < last)
+            set_bits(words, at + first * p.scale, at + last * p.scale);
+        step_edge(&low, p.next_axis);
+        step_edge(&high, p.next_axis);
+    }
 }
 
-static void draw_steps(const line *l, int64_t at, edge low, edge high)
+static void draw_steps(uint64_t *restrict words, plane p, uint64_t at, edge low, edge high)
 {
-    for (int64_t i = 0; i < l->count; i++, at += l->scale) {
+    for (int64_t i = 0; i < p.length; i++, at += p.scale) {
         const bool inside = (low.index_at >= limit_of(&low)) & (high.index_at < limit_of(&high));
-        if (l->scale == 1)
-            l->words[at / KF_WORD_BITS] |= (uint64_t)inside << (at % KF_WORD_BITS);
+        if (p.scale == 1)
+            words[at / KF_WORD_BITS] |= (uint64_t)inside << (at % KF_WORD_BITS);
         else if (inside)
-            set_bits(l->words, at, at + l->scale);
-        step_edge(&low, l->axis);
-        step_edge(&high, l->axis);
+            set_bits(words, at, at + p.scale);
+        step_edge(&low, p.axis);
+        step_edge(&high, p.axis);
     }
 }
 
@@ -109,32 +126,26 @@ void kf_draw_band(const kf_bit_rows *bits, const kf_term *term, kf_frame frame, 
     int64_t places[KERF_MAX_RANK];
     kf_pack_axes(places, tiling, frame.along, 1);
     kf_pack_axes(places, tiling, frame.across, bits->pitch * KF_WORD_BITS);
-    memset(bits->words, 0, ((bits->count - 1) * bits->pitch + kf_words_for(bits->length)) * sizeof(uint64_t));
+    memset(bits->words, 0, kf_words_taken(bits) * sizeof *bits->words);
 
-    line l = {bits->words, 0, 1, 1};
-    kf_axes others = 0;
-    if (frame.along) {
-        const int axis = kf_first_axis(frame.along & kf_band_axes(term, walk->layout));
-        l = (line){bits->words, axis, tile->extents[axis], places[axis]};
-        others = (frame.along | frame.across) & ~1U << axis;
+    const edge low = edge_of_tile(&term->as.band.low, INT64_MIN, walk->layout, tile);
+    const edge high = edge_of_tile(&term->as.band.high, INT64_MAX, walk->layout, tile);
+    const int axis = kf_first_axis(frame.along & kf_term_axes(term, walk->layout));
+    const bool has_runs = !low.tensor->strides[axis] && !high.tensor->strides[axis];
+    plane p = {axis, axis, tile->extents[axis], places[axis], 1, 0};
+    kf_axes outer = (frame.along | frame.across) & ~1U << axis;
+    if (outer && has_runs) {
+        p.next_axis = kf_first_axis(outer);
+        p.lines = tile->extents[p.next_axis];
+        p.pitch = places[p.next_axis];
+        outer = kf_later_axes(outer);
     }
-    const int next = others ? kf_first_axis(others) : 0;
-    const kf_loop lines = others ? (kf_loop){tile->extents[next], places[next], 0} : (kf_loop){1, 0, 0};
-    const kf_axes outer = kf_later_axes(others);
-    const edge first_low = edge_of_tile(term->as.band.low, INT64_MIN, walk, tile);
-    const edge first_high = edge_of_tile(term->as.band.high, INT64_MAX, walk, tile);
-    const bool has_fixed_limits = !first_low.tensor->strides[l.axis] && !first_high.tensor->strides[l.axis];
     int64_t index[KERF_MAX_RANK] = {0};
     do {
-        edge low = edge_at(first_low, index, outer), high = edge_at(first_high, index, outer);
-        int64_t at = kf_dot(index, places, outer);
-        for (int64_t i = 0; i < lines.count; i++, at += lines.to) {
-            if (has_fixed_limits)
-                draw_run(&l, at, &low, &high);
-            else
-                draw_steps(&l, at, low, high);
-            step_edge(&low, next);
-            step_edge(&high, next);
-        }
+        const int64_t at = kf_dot(index, places, outer);
+        if (has_runs)
+            draw_runs(bits->words, p, at, edge_at(low, index, outer), edge_at(high, index, outer));
+        else
+            draw_steps(bits->words, p, at, edge_at(low, index, outer), edge_at(high, index, outer));
     } while (kf_next_index(index, tile->extents, outer));
 }

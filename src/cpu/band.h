@@ -4,9 +4,10 @@
 
 #include "cpu/feed.h"
 
-kf_axes kf_band_axes(const kf_term *term, const kf_layout *layout);
+/* Whether the corners of the tile show that one answer holds for all of it. */
+bool kf_band_is_uniform(bool *answer, const kf_term *term, const kf_walk *walk, const kf_tile *tile);
 
-/* Writes the words of bits. The band varies along the frame's rows, unless they are single elements. */
+/* Writes the words of bits. The band varies along the frame's rows. */
 void kf_draw_band(const kf_bit_rows *bits, const kf_term *term, kf_frame frame, const kf_walk *walk,
                   const kf_tile *tile);
 

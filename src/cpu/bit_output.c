@@ -36,7 +36,7 @@ static void write_adjacent(line l, int64_t to, int64_t from)
     const int64_t words = (end - from) / KF_WORD_BITS;
     l.words += from / KF_WORD_BITS;
     for (int64_t i = 0; i < words; i++, l.words++, byte += sizeof(uint64_t)) {
-        const uint64_t word = word_at(&l, from % KF_WORD_BITS);
+        const uint64_t word = from % KF_WORD_BITS ? word_at(&l, from % KF_WORD_BITS) : *l.words ^ l.flip;
         memcpy(byte, &word, sizeof word);
     }
     int64_t rest = (end - from) % KF_WORD_BITS;
@@ -58,29 +58,67 @@ static void write_apart(line l, int64_t to, int64_t from)
     }
 }
 
-void kf_write_bits(const kf_bit_rows *bits, const kf_walk *walk, const kf_tile *tile)
+/* Takes the padding out from between rows. */
+static void join_rows(uint64_t *restrict to, kf_bit_rows bits)
+{
+    const int64_t whole_words = (bits.length - 1) / KF_WORD_BITS,
+                  rest = bits.length - whole_words * KF_WORD_BITS;
+    uint64_t pending = 0, filled = 0;
+    for (int64_t row = 0; row < bits.count; row++) {
+        const uint64_t *words = bits.words + row * bits.pitch;
+        for (int64_t i = 0; i < whole_words; i++) {
+            *to++ = pending | words[i] << filled;
+            pending = words[i] >> 1 >> (KF_WORD_BITS - 1 - filled);
+        }
+        const uint64_t last = words[whole_words] & kf_low_bits(rest);
+        const uint64_t spills = (filled + rest) / KF_WORD_BITS;
+        *to = pending | last << filled;
+        pending = (*to & (spills - 1)) | last >> 1 >> (KF_WORD_BITS - 1 - filled);
+        to += spills;
+        filled = (filled + rest) % KF_WORD_BITS;
+    }
+    *to = pending;
+}
+
+static void write_lines(line l, int64_t to, int64_t from, kf_loop lines)
+{
+    for (int64_t i = 0; i < lines.count; i++, to += lines.to, from += lines.from) {
+        if (l.stride == 1)
+            write_adjacent(l, to, from);
+        else
+            write_apart(l, to, from);
+    }
+}
+
+void kf_write_bits(const kf_bit_rows *bits, const kf_walk *walk, const kf_tile *tile, uint64_t *spare)
 {
     const kf_operand *out = &walk->layout->operands[KF_OUT];
     const kf_tiling *tiling = &walk->schedule.tiling;
     const kf_frame frame = walk->schedule.frame;
-    int64_t places[KERF_MAX_RANK];
-    kf_pack_axes(places, tiling, frame.along, 1);
-    kf_pack_axes(places, tiling, frame.across, bits->pitch * KF_WORD_BITS);
-
     line l = {(uint8_t *)out->base, bits->words, bits->flip,
               bits->length,         1,           walk->schedule.split.threads > 1};
+    if (kf_single_stride(&l.stride, tiling, frame.along | frame.across, out)) {
+        if (bits->count > 1 && bits->pitch * KF_WORD_BITS != bits->length) {
+            join_rows(spare, *bits);
+            l.words = spare;
+        }
+        l.length *= bits->count;
+        write_lines(l, tile->offsets[KF_OUT], 0, (kf_loop){.count = 1});
+        return;
+    }
     kf_axes others = frame.across;
     if (!kf_single_stride(&l.stride, tiling, frame.along, out)) {
         l.length = tile->extents[kf_first_axis(frame.along)];
         others |= kf_later_axes(frame.along);
     }
-    const int64_t first = kf_tile_offset(tile, tiling, out);
-    int64_t index[KERF_MAX_RANK] = {0};
-    do {
-        const int64_t to = first + kf_dot(index, out->strides, others), from = kf_dot(index, places, others);
-        if (l.stride == 1)
-            write_adjacent(l, to, from);
-        else
-            write_apart(l, to, from);
-    } while (kf_next_index(index, tile->extents, others));
+    int64_t places[KERF_MAX_RANK], index[KERF_MAX_RANK] = {0};
+    kf_pack_axes(places, tiling, frame.along, 1);
+    kf_pack_axes(places, tiling, frame.across, bits->pitch * KF_WORD_BITS);
+    const int next = kf_first_axis(others);
+    const kf_loop lines = {tile->extents[next], out->strides[next], places[next]};
+    others = kf_later_axes(others);
+    do
+        write_lines(l, tile->offsets[KF_OUT] + kf_dot(index, out->strides, others),
+                    kf_dot(index, places, others), lines);
+    while (kf_next_index(index, tile->extents, others));
 }

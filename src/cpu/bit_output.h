@@ -5,7 +5,7 @@
 #include "cpu/feed.h"
 
 /* Other bits stay as they were, also while another thread writes them. The bits need a word after their last.
- */
-void kf_write_bits(const kf_bit_rows *bits, const kf_walk *walk, const kf_tile *tile);
+   spare has room for as many. */
+void kf_write_bits(const kf_bit_rows *bits, const kf_walk *walk, const kf_tile *tile, uint64_t *spare);
 
 #endif

@@ -1,23 +1,8 @@
 #include "cpu/condition.h"
 
 #include "cpu/band.h"
-#include "cpu/keys.h"
+#include "cpu/comparison.h"
 #include "plan/term_math.h"
-
-/* From this length on it pays to work out a range of keys for each row. */
-enum { SHORTEST_RANGED_ROW = 256 };
-
-static kf_axes term_axes(const kf_term *term, const kf_layout *layout)
-{
-    if (term->kind == KF_TERM_BAND)
-        return kf_band_axes(term, layout);
-    kf_axes axes = 0;
-    if (term->a != KF_NO_OPERAND)
-        axes |= kf_varying_axes(&layout->operands[term->a], layout->rank);
-    if (term->b != KF_NO_OPERAND)
-        axes |= kf_varying_axes(&layout->operands[term->b], layout->rank);
-    return axes;
-}
 
 static bool is_complex(const kf_term *term)
 {
@@ -27,23 +12,22 @@ static bool is_complex(const kf_term *term)
 void kf_plan_tests(kf_tests *tests, const kf_select_plan *plan, const kf_walk *walk)
 {
     const kf_frame frame = walk->schedule.frame;
-    const kf_tiling *tiling = &walk->schedule.tiling;
     tests->count = plan->term_count;
+    tests->varying = 0;
     for (int i = 0; i < plan->term_count; i++) {
         kf_test *test = &tests->tests[i];
         const kf_term *term = test->term = &plan->terms[i];
-        const kf_axes varying = term_axes(term, walk->layout);
+        const kf_axes varying = kf_term_axes(term, walk->layout);
+        tests->varying |= varying;
         const kf_axes across = frame.across & varying ? frame.across : 0;
         test->frame = frame.along & varying ? (kf_frame){frame.along, across} : (kf_frame){across, 0};
         if (term->kind == KF_TERM_TRUE || term->kind == KF_TERM_BAND)
             continue;
         test->a_buffer = term->a == plan->if_false.operand;
         kf_plan_feed(&test->a, walk, term->a, test->frame, false);
-        if (term->b == KF_NO_OPERAND)
-            continue;
-        const bool by_range = term->kind == KF_TERM_COMPARE && !is_complex(term) &&
-                              (!test->frame.across || tiling->extents[0] >= SHORTEST_RANGED_ROW);
-        kf_plan_feed(&test->b, walk, term->b, test->frame, by_range);
+        if (term->b != KF_NO_OPERAND)
+            kf_plan_feed(&test->b, walk, term->b, test->frame,
+                         term->kind == KF_TERM_COMPARE && !is_complex(term));
     }
 }
 
@@ -59,90 +43,21 @@ static kf_bit_rows rows_of_frame(uint64_t *words, kf_frame frame, const kf_tilin
     return bits;
 }
 
-static void fill_words(uint64_t *words, int64_t count, uint64_t word)
-{
-    for (int64_t i = 0; i < count; i++)
-        words[i] = word;
-}
-
-static int64_t words_taken(const kf_bit_rows *bits)
-{
-    return (bits->count - 1) * bits->pitch + kf_words_for(bits->length);
-}
-
-static void compare_with_element(kf_bit_rows *bits, const kf_rows *a, const char *element,
-                                 const kf_term *term, const kf_kernels *kernels)
-{
-    kf_key_range range;
-    bits->flip = UINT64_MAX;
-    if (kf_range_of_keys(&range, term, element))
-        kernels->outside(bits, a, &range);
-    else
-        fill_words(bits->words, words_taken(bits), UINT64_MAX);
-}
-
-static void compare_reals(kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, const kf_term *term,
-                          const kf_kernels *kernels)
-{
-    const kf_dtype_info *dtype = &kf_dtypes[term->dtype];
-    if (b->uniform && b->pitch == 0) {
-        compare_with_element(bits, a, b->first, term, kernels);
-    } else if (b->uniform) {
-        for (int64_t i = 0; i < bits->count; i++) {
-            kf_bit_rows row = {bits->words + i * bits->pitch, 0, bits->length, 1, 0};
-            compare_with_element(&row, &(kf_rows){a->first + i * a->pitch, 0, false}, b->first + i * b->pitch,
-                                 term, kernels);
-            bits->flip = row.flip;
-        }
-    } else if (term->relation == KERF_GT || term->relation == KERF_GE) {
-        kernels->compare(bits, b, a, term->relation == KERF_GT ? KERF_LT : KERF_LE, dtype);
-    } else {
-        kernels->compare(bits, a, b, term->relation, dtype);
-    }
-}
-
-static uint64_t even_bits(uint64_t word)
-{
-    word &= 0x5555555555555555;
-    word = (word | word >> 1) & 0x3333333333333333;
-    word = (word | word >> 2) & 0x0f0f0f0f0f0f0f0f;
-    word = (word | word >> 4) & 0x00ff00ff00ff00ff;
-    word = (word | word >> 8) & 0x0000ffff0000ffff;
-    return (word | word >> 16) & UINT32_MAX;
-}
-
-/* Compares all parts as reals, and joins the bits in pairs. A constant takes a pass for each of its parts. */
-static void compare_complex(kf_bit_rows *bits, const kf_rows *a, kf_rows b, const kf_term *term,
-                            const kf_kernels *kernels, uint64_t *spare)
-{
-    const int64_t words = words_taken(bits);
-    kf_bit_rows parts = {spare, 2 * bits->pitch, 2 * bits->length, bits->count, 0};
-    bits->flip = term->either_part ? UINT64_MAX : 0;
-    fill_words(bits->words, words, UINT64_MAX);
-    for (int part = 0; part < 2; part++, b.first += kf_width(term->dtype) / 2) {
-        if (part == 0 || b.uniform)
-            compare_reals(&parts, a, &b, term, kernels);
-        for (int64_t i = 0; i < words; i++)
-            bits->words[i] &= (even_bits(spare[2 * i] >> part) | even_bits(spare[2 * i + 1] >> part) << 32) ^
-                              parts.flip ^ bits->flip;
-    }
-}
-
 static void compare_elements(kf_bit_rows *bits, const kf_test *test, const kf_walk *walk, kf_workspace *space)
 {
     const kf_term *term = test->term;
-    const kf_rows a = kf_read_rows(&test->a, walk, &space->tile, &space->buffers[test->a_buffer]);
+    const kf_rows a = kf_read_rows(&test->a, &space->tile, &space->buffers[test->a_buffer]);
     const kf_rows b = term->b == KF_NO_OPERAND
-                          ? (kf_rows){(char *)&term->as.constant, 0, true}
-                          : kf_read_rows(&test->b, walk, &space->tile, &space->buffers[!test->a_buffer]);
+                          ? (kf_rows){(char *)&term->as.constant, .uniform = true}
+                          : kf_read_rows(&test->b, &space->tile, &space->buffers[!test->a_buffer]);
     if (term->kind == KF_TERM_CLOSE) {
         const kf_closeness closeness = {&kf_dtypes[term->dtype], term->as.close.scalar,
                                         term->as.close.tolerance};
         walk->kernels->close(bits, &a, b.uniform ? NULL : &b, &closeness);
     } else if (is_complex(term)) {
-        compare_complex(bits, &a, b, term, walk->kernels, space->spare);
+        kf_compare_complex(bits, &a, b, term, walk->kernels, space->spare);
     } else {
-        compare_reals(bits, &a, &b, term, walk->kernels);
+        kf_compare_reals(bits, &a, &b, term, walk->kernels);
     }
 }
 
@@ -167,7 +82,7 @@ static void compare_truths(kf_bit_rows *bits, const kf_test *test, const kf_walk
     uint64_t answers[2][2];
     for (int i = 0; i < 4; i++)
         answers[i / 2][i % 2] = holds_for(test->term, i / 2, i % 2) ? UINT64_MAX : 0;
-    for (int64_t i = 0, words = words_taken(bits); i < words; i++) {
+    for (int64_t i = 0, words = kf_words_taken(bits); i < words; i++) {
         const uint64_t a = bits->words[i], b = other.words[i];
         bits->words[i] = (~a & ~b & answers[0][0]) | (~a & b & answers[0][1]) | (a & ~b & answers[1][0]) |
                          (a & b & answers[1][1]);
@@ -180,8 +95,8 @@ static void spread_over_rows(kf_bit_rows *bits, const kf_bit_rows *shape)
 {
     bits->pitch = bits->length > 1 ? shape->pitch : 0;
     for (int64_t row = bits->length - 1; row >= 0; row--)
-        fill_words(bits->words + row * bits->pitch, kf_words_for(shape->length),
-                   -((bits->words[row / KF_WORD_BITS] >> (row % KF_WORD_BITS)) & 1));
+        kf_fill_words(bits->words + row * bits->pitch, kf_words_for(shape->length),
+                      -((bits->words[row / KF_WORD_BITS] >> (row % KF_WORD_BITS)) & 1));
 }
 
 /* The term's bits, in the shape of the tile. */
@@ -190,11 +105,15 @@ static kf_bit_rows evaluate_term(const kf_test *test, const kf_bit_rows *shape, 
 {
     const kf_term *term = test->term;
     kf_bit_rows bits = rows_of_frame(space->term, test->frame, &walk->schedule.tiling, &space->tile);
-    if (term->kind == KF_TERM_TRUE)
-        bits.words[0] = 1;
-    else if (term->kind == KF_TERM_MASK)
+    const uint64_t negation = term->negated ? UINT64_MAX : 0;
+    bool answer = true;
+    if (term->kind == KF_TERM_TRUE ||
+        (term->kind == KF_TERM_BAND && kf_band_is_uniform(&answer, term, walk, &space->tile))) {
+        kf_fill_words(bits.words, kf_words_for(shape->length), answer ? UINT64_MAX : 0);
+        return (kf_bit_rows){bits.words, 0, shape->length, shape->count, negation};
+    }
+    if (term->kind == KF_TERM_MASK)
         kf_read_truths(&bits, &test->a, walk, &space->tile, space->buffers);
-
     else if (term->kind == KF_TERM_BAND)
         kf_draw_band(&bits, term, test->frame, walk, &space->tile);
     else if (kf_family_of(term->dtype) == KF_TRUTH)
@@ -204,8 +123,7 @@ static kf_bit_rows evaluate_term(const kf_test *test, const kf_bit_rows *shape, 
 
     if (test->frame.along != walk->schedule.frame.along)
         spread_over_rows(&bits, shape);
-    return (kf_bit_rows){bits.words, bits.pitch, shape->length, shape->count,
-                         term->negated ? ~bits.flip : bits.flip};
+    return (kf_bit_rows){bits.words, bits.pitch, shape->length, shape->count, bits.flip ^ negation};
 }
 
 static void join_words(uint64_t *restrict result, uint64_t *restrict chosen, const uint64_t *term,
@@ -232,11 +150,11 @@ kf_bit_rows kf_evaluate(const kf_tests *tests, const kf_walk *walk, kf_workspace
     if (tests->count == 1 && tests->tests[0].term->join == KF_JOIN_AND)
         return evaluate_term(&tests->tests[0], &result, walk, space);
 
-    fill_words(result.words, words_taken(&result), UINT64_MAX);
+    kf_fill_words(result.words, kf_words_taken(&result), UINT64_MAX);
     for (int i = 0; i < tests->count; i++) {
         const kf_bit_rows term = evaluate_term(&tests->tests[i], &result, walk, space);
         const bool alike = term.pitch == result.pitch;
-        const int64_t words = alike ? words_taken(&result) : kf_words_for(result.length);
+        const int64_t words = alike ? kf_words_taken(&result) : kf_words_for(result.length);
         for (int64_t row = 0; row < (alike ? 1 : result.count); row++)
             join_words(result.words + row * result.pitch, space->chosen + row * result.pitch, term.words,
                        term.flip, words, tests->tests[i].term->join);

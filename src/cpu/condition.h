@@ -4,9 +4,6 @@
 
 #include "cpu/feed.h"
 
-/* Rows are padded to whole words, and one more word may be read. */
-enum { KF_TILE_WORDS = KF_BUFFER_BYTES / KF_SHORTEST_ROW + 1 };
-
 /* A thread's memory for one tile. */
 typedef struct kf_workspace {
     kf_tile tile;
@@ -25,6 +22,7 @@ typedef struct kf_test {
 
 typedef struct kf_tests {
     int count;
+    kf_axes varying; /* the result is the same along the other axes */
     kf_test tests[KF_MAX_PLAN_TERMS];
 } kf_tests;
 

@@ -16,14 +16,13 @@ static void exchange_piece(void *shared, const kf_piece *piece)
 {
     const exchange_job *job = shared;
     const kf_tiling *tiling = &job->walk.schedule.tiling;
-    const kf_operand *operands = job->walk.layout->operands;
     kf_tile tile;
     kf_tile_buffer buffer;
-    kf_seek_tile(&tile, tiling, piece->first);
-    for (int64_t i = piece->first; i < piece->last; i++, kf_next_tile(&tile, tiling)) {
+    for (kf_first_tile(&tile, tiling, piece->first, piece->last); tile.left; kf_next_tile(&tile, tiling)) {
+        const kf_ends across = kf_ends_of(&job->walk, &tile, SECOND, FIRST);
         buffer.holds = NULL;
-        kf_read_rows(&job->aside, &job->walk, &tile, &buffer);
-        kf_move_tile(&job->across, &operands[SECOND], &operands[FIRST], &job->walk, &tile);
+        kf_read_rows(&job->aside, &tile, &buffer);
+        kf_follow_route(&job->across, &across, tile.extents);
         kf_drain(&job->back, &job->walk, &tile, &buffer);
     }
 }
@@ -35,7 +34,8 @@ kerf_status kf_cpu_exchange(kerf_context *ctx, const kf_layout *layout)
     job.walk.layout = layout;
     kf_schedule_exchange(&job.walk.schedule, layout, kf_machine_of(ctx));
     kf_plan_gather(&job.aside, &job.walk, SECOND);
-    kf_plan_move(&job.across, &layout->operands[SECOND], &layout->operands[FIRST], &job.walk);
+    kf_plan_move(&job.across, &job.walk, layout->operands[FIRST].width, layout->operands[SECOND].strides,
+                 layout->operands[FIRST].strides);
     kf_plan_scatter(&job.back, &job.walk);
     kf_run_pieces(ctx, "exchange", job.walk.schedule.split, exchange_piece, &job);
     return KERF_OK;

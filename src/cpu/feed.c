@@ -5,6 +5,7 @@ static void choose_feeding(kf_feed *feed, const kf_walk *walk, int operand, kf_f
 {
     const kf_tiling *tiling = &walk->schedule.tiling;
     feed->operand = &walk->layout->operands[operand];
+    feed->number = operand;
     feed->frame = frame;
     feed->pitch = 0;
     feed->feeding = KF_BUFFERED;
@@ -55,7 +56,8 @@ static void plan_unpacking(kf_feed *feed, const kf_tiling *tiling)
     const kf_operand *operand = feed->operand;
     memset(feed->unpacked, 0, sizeof feed->unpacked);
     feed->covered = 0;
-    feed->repeated = (feed->frame.along | feed->frame.across) & kf_varying_axes(operand, tiling->rank);
+    feed->repeated =
+        (feed->frame.along | feed->frame.across) & kf_varying_axes(operand, tiling->layout->rank);
     int64_t run = 1;
     while (feed->repeated) {
         const int axis = finest_axis(operand, feed->repeated);
@@ -102,18 +104,9 @@ void kf_plan_scatter(kf_feed *drain, const kf_walk *walk)
     plan_buffering(drain, walk, drain->operand->strides, true);
 }
 
-void kf_plan_move(kf_route *route, const kf_operand *to, const kf_operand *from, const kf_walk *walk)
+void kf_plan_move(kf_route *route, const kf_walk *walk, int width, const int64_t *to, const int64_t *from)
 {
-    plan_tile_route(route, walk, walk->schedule.tiling.spanned, to->width, to->strides, from->strides);
-}
-
-void kf_move_tile(const kf_route *route, const kf_operand *to, const kf_operand *from, const kf_walk *walk,
-                  const kf_tile *tile)
-{
-    const kf_tiling *tiling = &walk->schedule.tiling;
-    kf_follow_route(route, &(kf_trip){to->base + kf_tile_offset(tile, tiling, to),
-                                      from->base + kf_tile_offset(tile, tiling, from),
-                                      from->base + from->size, tile->extents, walk->schedule.streams});
+    plan_tile_route(route, walk, walk->schedule.tiling.spanned, width, to, from);
 }
 
 static bool holds_alike(const kf_tile_buffer *buffer, const kf_feed *feed)
@@ -123,17 +116,19 @@ static bool holds_alike(const kf_tile_buffer *buffer, const kf_feed *feed)
            held->frame.across == feed->frame.across;
 }
 
-kf_rows kf_read_rows(const kf_feed *feed, const kf_walk *walk, const kf_tile *tile, kf_tile_buffer *buffer)
+kf_rows kf_read_rows(const kf_feed *feed, const kf_tile *tile, kf_tile_buffer *buffer)
 {
     const kf_operand *operand = feed->operand;
-    char *first = operand->base + kf_tile_offset(tile, &walk->schedule.tiling, operand);
+    char *first = operand->base + tile->offsets[feed->number];
+    const int64_t ahead = tile->aheads[feed->number];
     if (feed->feeding != KF_BUFFERED)
-        return (kf_rows){first, feed->pitch, feed->feeding == KF_UNIFORM};
+        return (kf_rows){first, feed->pitch, feed->feeding == KF_UNIFORM, ahead};
     if (!holds_alike(buffer, feed))
-        kf_follow_route(&feed->route, &(kf_trip){buffer->bytes, first, operand->base + operand->size,
-                                                 tile->extents, false});
+        kf_follow_route(&feed->route,
+                        &(kf_ends){buffer->bytes, first, operand->base + operand->size, .from_ahead = ahead},
+                        tile->extents);
     buffer->holds = feed;
-    return (kf_rows){buffer->bytes, feed->pitch, false};
+    return (kf_rows){buffer->bytes, .pitch = feed->pitch};
 }
 
 /* Returns where the tile's first element went. */
@@ -152,7 +147,7 @@ static const char *unpack(char *to, const kf_feed *feed, const kf_walk *walk, co
         const int axis = kf_first_axis(feed->repeated);
         runs.loop = (kf_loop){tile->extents[axis], feed->unpacked[axis], operand->strides[axis]};
     }
-    const int64_t lowest = kf_tile_offset(tile, &walk->schedule.tiling, operand) - before;
+    const int64_t lowest = tile->offsets[feed->number] - before;
     const kf_axes outer = kf_later_axes(feed->repeated);
     int64_t index[KERF_MAX_RANK] = {0};
     do {
@@ -165,29 +160,29 @@ static const char *unpack(char *to, const kf_feed *feed, const kf_walk *walk, co
 void kf_read_truths(const kf_bit_rows *bits, const kf_feed *feed, const kf_walk *walk, const kf_tile *tile,
                     kf_tile_buffer *buffers)
 {
-    static const kf_key_range zero = {.width = 1};
     const kf_operand *operand = feed->operand;
-    kf_rows rows = {buffers[0].bytes, feed->pitch, false};
+    kf_rows rows = {buffers[0].bytes, .pitch = feed->pitch};
     if (operand->width) {
-        rows = kf_read_rows(feed, walk, tile, &buffers[0]);
+        rows = kf_read_rows(feed, tile, &buffers[0]);
     } else if (feed->feeding == KF_BUFFERED) {
         const char *unpacked = unpack(buffers[1].bytes, feed, walk, tile);
-        kf_follow_route(&feed->route,
-                        &(kf_trip){rows.first, unpacked, buffers[1].bytes + sizeof buffers[1].bytes,
-                                   tile->extents, false});
+        const char *end = buffers[1].bytes + sizeof buffers[1].bytes;
+        kf_follow_route(&feed->route, &(kf_ends){rows.first, unpacked, .source_end = end}, tile->extents);
         buffers[0].holds = buffers[1].holds = NULL;
     } else {
-        const kf_bit_runs runs = {operand, kf_tile_offset(tile, &walk->schedule.tiling, operand),
-                                  bits->length, .loop = {bits->count, bits->pitch, feed->pitch}};
+        const kf_bit_runs runs = {operand, tile->offsets[feed->number], bits->length,
+                                  .loop = {bits->count, bits->pitch, feed->pitch}};
         walk->kernels->read_bits(bits->words, &runs);
         return;
     }
-    walk->kernels->outside(bits, &rows, &zero);
+    walk->kernels->outside(bits, &rows, &kf_zero_byte);
 }
 
 void kf_drain(const kf_feed *drain, const kf_walk *walk, const kf_tile *tile, const kf_tile_buffer *buffer)
 {
-    char *first = drain->operand->base + kf_tile_offset(tile, &walk->schedule.tiling, drain->operand);
-    kf_follow_route(&drain->route, &(kf_trip){first, buffer->bytes, buffer->bytes + sizeof buffer->bytes,
-                                              tile->extents, walk->schedule.streams});
+    const bool streams = walk->schedule.streams;
+    const kf_ends ends = {drain->operand->base + tile->offsets[KF_OUT], buffer->bytes,
+                          buffer->bytes + sizeof buffer->bytes,
+                          .to_ahead = streams ? 0 : tile->aheads[KF_OUT], .streams = streams};
+    kf_follow_route(&drain->route, &ends, tile->extents);
 }

@@ -20,6 +20,7 @@ typedef enum kf_feeding {
 
 typedef struct kf_feed {
     const kf_operand *operand;
+    int number; /* of the operand */
     kf_frame frame;
     kf_feeding feeding;
     int64_t pitch;
@@ -44,13 +45,23 @@ void kf_plan_drain(kf_feed *drain, const kf_walk *walk);
 void kf_plan_gather(kf_feed *feed, const kf_walk *walk, int operand);
 void kf_plan_scatter(kf_feed *drain, const kf_walk *walk);
 
-/* Copies tiles from one operand straight to another. */
-void kf_plan_move(kf_route *route, const kf_operand *to, const kf_operand *from, const kf_walk *walk);
-void kf_move_tile(const kf_route *route, const kf_operand *to, const kf_operand *from, const kf_walk *walk,
-                  const kf_tile *tile);
+/* Plans a route for whole tiles between memory with these strides. */
+void kf_plan_move(kf_route *route, const kf_walk *walk, int width, const int64_t *to, const int64_t *from);
+
+/* The ends of a move between two operands of a tile. */
+static inline kf_ends kf_ends_of(const kf_walk *walk, const kf_tile *tile, int to, int from)
+{
+    const kf_operand *source = &walk->layout->operands[from];
+    return (kf_ends){walk->layout->operands[to].base + tile->offsets[to],
+                     source->base + tile->offsets[from],
+                     source->base + source->size,
+                     walk->schedule.streams ? 0 : tile->aheads[to],
+                     tile->aheads[from],
+                     walk->schedule.streams};
+}
 
 /* The rows of any operand but one of bits. */
-kf_rows kf_read_rows(const kf_feed *feed, const kf_walk *walk, const kf_tile *tile, kf_tile_buffer *buffer);
+kf_rows kf_read_rows(const kf_feed *feed, const kf_tile *tile, kf_tile_buffer *buffer);
 
 /* Writes the words of bits with the truth of an operand of bytes or bits. Needs two buffers. */
 void kf_read_truths(const kf_bit_rows *bits, const kf_feed *feed, const kf_walk *walk, const kf_tile *tile,

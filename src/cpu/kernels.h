@@ -12,8 +12,23 @@ enum {
     KF_LINE_BYTES = 64, /* of the cache, and also the widest vector */
     KF_WORD_BITS = 64,
     KF_MAX_WINDOWS = 16,
-    KF_NO_BYTE = 0x80
+    KF_NO_BYTE = 0x80,
+    KF_LONGEST_PERIOD = 128
 };
+
+#define KF_NO_ROW INT64_MIN
+
+/* Calls a function with the width of an element as its last argument, as a constant. If the function is
+   inlined, each width gets code of its own. */
+#define KF_WITH_WIDTH(width, function, ...) \
+    ((width) == 16 ? function(__VA_ARGS__, 16) : KF_WITH_LANE_WIDTH(width, function, __VA_ARGS__))
+
+/* The same for a width of up to 8 bytes. */
+#define KF_WITH_LANE_WIDTH(width, function, ...) \
+    ((width) == 4   ? function(__VA_ARGS__, 4)   \
+     : (width) == 1 ? function(__VA_ARGS__, 1)   \
+     : (width) == 2 ? function(__VA_ARGS__, 2)   \
+                    : function(__VA_ARGS__, 8))
 
 /* An element of 1, 2, 4 or 8 bytes. */
 static inline uint64_t kf_load_unsigned(const char *from, int width)
@@ -65,26 +80,48 @@ typedef struct kf_shuffle {
     uint64_t stored; /* the vector's bytes that belong to the destination */
     bool has_gaps;
     int windows;
-    int64_t offsets[KF_MAX_WINDOWS];
+    int64_t offsets[KF_MAX_WINDOWS];                /* in rising order */
     uint8_t indices[KF_MAX_WINDOWS][KF_LINE_BYTES]; /* into the window, or KF_NO_BYTE */
 } kf_shuffle;
 
-/* Copies cells, which are runs of bytes that are adjacent on both sides, in two nested loops. */
-typedef struct kf_move {
+/* One side of a transpose: adjacent elements on this side, each of which starts a row on the other. Each turn
+   of the side's loop is period elements, of which only the first reach exist in the last turn. */
+typedef struct kf_side {
+    int period, reach;
+    int64_t rows[KF_LONGEST_PERIOD + KF_LINE_BYTES]; /* offsets, or KF_NO_ROW for a gap in the source */
+} kf_side;
+
+typedef struct kf_transpose {
+    kf_side destination, source; /* of the inner and of the outer loop */
+} kf_transpose;
+
+typedef union kf_pattern {
+    kf_shuffle shuffle;
+    kf_transpose transpose;
+} kf_pattern;
+
+/* The two ends of a move. */
+typedef struct kf_ends {
     char *to;
     const char *from;
-    const char *source_end; /* nothing from here on may be read */
+    const char *source_end;       /* nothing from here on may be read */
+    int64_t to_ahead, from_ahead; /* where to prefetch */
+    bool streams;                 /* long runs bypass the cache */
+} kf_ends;
+
+/* Copies cells, which are runs of bytes that are adjacent on both sides, in two nested loops. */
+typedef struct kf_move {
+    kf_ends ends;
     int64_t cell;
     kf_loop inner, outer;
-    bool streams; /* long runs bypass the cache */
-    const kf_shuffle *shuffle;
+    const kf_pattern *pattern;
 } kf_move;
 
 typedef enum kf_mover {
     KF_MOVE_CELLS,     /* any strides */
     KF_MOVE_SPLAT,     /* the inner loop repeats an element to fill a run */
-    KF_MOVE_SHUFFLE,   /* the shuffle describes the cell */
-    KF_MOVE_TRANSPOSE, /* elements are adjacent in the inner loop's destination and the outer loop's source */
+    KF_MOVE_SHUFFLE,   /* the pattern describes the cell */
+    KF_MOVE_TRANSPOSE, /* the pattern describes a turn of each loop */
     KF_MOVER_COUNT
 } kf_mover;
 
@@ -92,7 +129,8 @@ typedef enum kf_mover {
 typedef struct kf_rows {
     char *first;
     int64_t pitch;
-    bool uniform; /* each row is one element, repeated */
+    bool uniform;  /* each row is one element, repeated */
+    int64_t ahead; /* where to prefetch */
 } kf_rows;
 
 /* A bit for each element of some rows. Each row starts on a word, and any bits may follow its end. */
@@ -102,6 +140,17 @@ typedef struct kf_bit_rows {
     int64_t length, count;
     uint64_t flip; /* all ones if the words hold the opposite */
 } kf_bit_rows;
+
+static inline int64_t kf_words_taken(const kf_bit_rows *bits)
+{
+    return (bits->count - 1) * bits->pitch + kf_words_for(bits->length);
+}
+
+static inline void kf_fill_words(uint64_t *words, int64_t count, uint64_t word)
+{
+    for (int64_t i = 0; i < count; i++)
+        words[i] = word;
+}
 
 /* Runs of adjacent bits in a tensor of bits. The loop's strides count bits there, and elsewhere count
    whatever the kernel takes a pointer to. */
@@ -120,6 +169,9 @@ typedef struct kf_key_range {
     uint64_t first, last;
 } kf_key_range;
 
+/* A byte outside this range is true. */
+static const kf_key_range kf_zero_byte = {.width = 1};
+
 /* NumPy's isclose against the second operand, or against the scalar if that has no rows. */
 typedef struct kf_closeness {
     const kf_dtype_info *dtype;
@@ -127,7 +179,17 @@ typedef struct kf_closeness {
     kerf_tolerance tolerance;
 } kf_closeness;
 
-/* Handles set bits [first, last) of a compaction, the first of which goes to place in the output. */
+/* Writes a result from its number of set bits. */
+static inline void kf_store_tally(const kf_tally_plan *plan, int64_t result, int64_t count)
+{
+    if (plan->reduction == KF_REDUCE_COUNT)
+        ((int64_t *)plan->out)[result] = count;
+    else
+        ((uint8_t *)plan->out)[result] = count >= (plan->reduction == KF_REDUCE_ALL ? plan->length : 1);
+}
+
+/* Handles set bits [first, last) of a compaction, the first of which goes to place in the output. first is a
+   multiple of the bits in a word. */
 typedef struct kf_compaction {
     const kf_compact_plan *plan;
     int64_t first, last, place;
@@ -144,12 +206,12 @@ typedef struct kf_kernels {
     /* Completes the calling thread's streamed stores. */
     void (*fence)(void);
 
-    /* These write the words of bits, and ignore its flip. Their rows are not uniform. */
+    /* These write the words of bits, and ignore its flip. The rows of a are not uniform. */
     void (*outside)(const kf_bit_rows *bits, const kf_rows *a, const kf_key_range *range);
-    /* For real elements, or the parts of complex ones. The relation is KERF_EQ, KERF_LT or KERF_LE. */
+    /* For real elements, or the parts of complex ones. The relation is not KERF_NE. */
     void (*compare)(const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, kerf_relation relation,
                     const kf_dtype_info *dtype);
-    /* Needs the default floating-point environment. */
+    /* Needs the default floating-point environment, and a b that is not uniform. */
     void (*close)(const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, const kf_closeness *closeness);
 
     /* out = bits ? a : b, where a NULL b keeps what out holds. out may be the same rows as a. */

@@ -2,22 +2,27 @@ sources += files(
   'backend.c',
   'band.c',
   'bit_output.c',
+  'comparison.c',
   'condition.c',
+  'copy.c',
   'count.c',
   'exchange.c',
   'feed.c',
-  'keys.c',
+  'pattern.c',
   'route.c',
+  'scatter.c',
   'schedule.c',
   'select.c',
+  'small.c',
   'threads.c',
+  'tile.c',
   'window.c',
 )
 dependencies += dependency('openmp', language: 'c')
 
 # backend.c checks for the same features before it chooses a level.
 avx2_flags = ['-mavx2', '-mbmi', '-mbmi2', '-mpopcnt']
-avx512_flags = avx2_flags + ['-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi', '-mavx512vpopcntdq']
+avx512_flags = avx2_flags + ['-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi', '-mavx512vbmi2', '-mavx512vpopcntdq']
 if host_machine.cpu_family() == 'x86_64'
   levels = {
     'baseline': ['-DKERNELS=kf_baseline_kernels', '-DVEC_BYTES=16'],

@@ -1,11 +1,11 @@
 #include "cpu/route.h"
 
+#include "cpu/pattern.h"
+
 enum {
-    CELL,
-    INNER,
-    OUTER,
-    /* Fewer cells are copied in less time than a shuffle takes to work out. */
-    FEWEST_SHUFFLED_CELLS = 256,
+    /* Fewer cells are copied in less time than a pattern takes to work out. */
+    FEWEST_PATTERNED_CELLS = 256,
+    LARGEST_SHUFFLED_CELL = 16,
     /* A loop this short costs more to enter than to run. */
     SHORT_LOOP = 8
 };
@@ -19,6 +19,7 @@ static void merge_axes(kf_route *route, const kf_box *box)
     kf_leg *leg = route->legs;
     *leg = (kf_leg){{box->width, 1, 1}, box->width, -1};
     route->turned = 0;
+    route->to_shift = route->from_shift = 0;
     for (kf_axes rest = box->axes; rest; rest = kf_later_axes(rest)) {
         const int axis = kf_first_axis(rest);
         if (box->extents[axis] == 1)
@@ -59,125 +60,35 @@ static void promote_longest(kf_route *route, int to)
     promote(route, longest, to);
 }
 
-/* The cells that one step of a shuffle writes. */
-typedef struct cell_list {
-    int count;
-    int64_t span; /* in the destination */
-    uint8_t to[KF_LINE_BYTES];
-    int64_t from[KF_LINE_BYTES];
-} cell_list;
-
-static int64_t turns_that_fit(const cell_list *cells, kf_loop loop, const kf_kernels *kernels)
-{
-    if (loop.to < cells->span || (loop.to > cells->span && !kernels->stores_gaps))
-        return 1;
-    return kf_min(loop.count, (kernels->vector_bytes - cells->span) / loop.to + 1);
-}
-
-static void repeat_cells(cell_list *cells, kf_loop loop, int64_t turns)
-{
-    const int count = cells->count;
-    for (int i = 0; i < count; i++) {
-        const int64_t to = cells->to[i], from = cells->from[i];
-        for (int64_t turn = 1; turn < turns; turn++) {
-            cells->to[turn * count + i] = (uint8_t)(to + turn * loop.to);
-            cells->from[turn * count + i] = from + turn * loop.from;
-        }
-    }
-    cells->count *= (int)turns;
-    cells->span += (turns - 1) * loop.to;
-}
-
-/* Opens a window at the lowest cell, and takes the cells that it holds off the list. */
-static void add_window(kf_shuffle *shuffle, cell_list *cells, int64_t cell, int window_bytes)
-{
-    const int count = cells->count;
-    int64_t lowest = INT64_MAX;
-    for (int i = 0; i < count; i++)
-        lowest = kf_min(lowest, cells->from[i]);
-    uint8_t *indices = memset(shuffle->indices[shuffle->windows], KF_NO_BYTE, KF_LINE_BYTES);
-    shuffle->offsets[shuffle->windows++] = lowest;
-
-    const uint64_t cell_bytes = kf_low_bits(cell);
-    uint64_t stored = 0;
-    int left = 0;
-    for (int i = 0; i < count; i++) {
-        const int64_t to = cells->to[i], from = cells->from[i];
-        if (from + cell > lowest + window_bytes) {
-            cells->to[left] = (uint8_t)to;
-            cells->from[left++] = from;
-            continue;
-        }
-        for (int64_t byte = 0; byte < cell; byte++)
-            indices[to + byte] = (uint8_t)(from - lowest + byte);
-        stored |= cell_bytes << to;
-    }
-    cells->count = left;
-    shuffle->stored |= stored;
-}
-
-/* A step takes in the inner legs that fit in a vector, and some turns of the next. */
-static bool plan_shuffle(kf_route *route, const kf_kernels *kernels, int most_windows)
-{
-    const int64_t cell = route->legs[CELL].loop.count;
-    cell_list cells;
-    cells.count = 1;
-    cells.span = cell;
-    cells.from[0] = cells.to[0] = 0;
-    kf_shuffle *shuffle = &route->shuffle;
-    const kf_leg *leg = &route->legs[INNER], *end = &route->legs[route->leg_count];
-    for (;; leg++) {
-        shuffle->turns = turns_that_fit(&cells, leg->loop, kernels);
-        repeat_cells(&cells, leg->loop, shuffle->turns);
-        if (shuffle->turns < leg->loop.count || leg->varying_axis >= 0 || leg + 1 == end)
-            break;
-    }
-    shuffle->has_gaps = cells.count * cell != shuffle->turns * leg->loop.to;
-    shuffle->stored = shuffle->windows = 0;
-    const int64_t worthwhile = kf_min(most_windows, cells.count * 3 / 4);
-    while (cells.count && shuffle->windows < worthwhile)
-        add_window(shuffle, &cells, cell, kernels->window_bytes);
-    if (cells.count)
-        return false;
-    route->leg_count = INNER + (int)(end - leg);
-    memmove(&route->legs[INNER], leg, (size_t)(end - leg) * sizeof *leg);
-    return true;
-}
-
-/* The leg along which elements are adjacent in the source, if a square of 16 bytes fits; otherwise 0. */
-static int find_transpose(const kf_route *route)
-{
-    const int64_t width = route->legs[CELL].loop.count;
-    for (int i = OUTER; i < route->leg_count && route->legs[INNER].loop.count * width >= 16; i++)
-        if (kf_abs(route->legs[i].loop.from) == width && route->legs[i].loop.count * width >= 16)
-            return i;
-    return 0;
-}
+/* A transpose takes about as many shuffles for each vector as this many windows do. */
+enum { CHEAP_WINDOWS = 4 };
 
 static kf_mover choose_mover(kf_route *route, int64_t uses, const kf_kernels *kernels)
 {
-    const int64_t cell = route->legs[CELL].loop.count;
-    if (route->leg_count == INNER || cell > 16 || route->legs[CELL].varying_axis >= 0)
+    const int64_t cell = route->legs[KF_CELL].loop.count;
+    if (route->leg_count == KF_INNER || cell > LARGEST_SHUFFLED_CELL ||
+        route->legs[KF_CELL].varying_axis >= 0)
         return KF_MOVE_CELLS;
-    const kf_loop inner = route->legs[INNER].loop;
-    const bool fills_lanes = inner.to == cell && (cell & (cell - 1)) == 0;
-    const bool splats = fills_lanes && inner.from == 0;
-    if (splats && inner.count * cell * 2 > kernels->vector_bytes)
-        return KF_MOVE_SPLAT;
-
-    const int across = fills_lanes && !splats ? find_transpose(route) : 0;
+    const kf_loop inner = route->legs[KF_INNER].loop;
+    const bool fills_lanes = inner.to == cell && cell <= 16 && (cell & (cell - 1)) == 0;
+    const kf_mover plain = fills_lanes && inner.from == 0 ? KF_MOVE_SPLAT : KF_MOVE_CELLS;
     int64_t cells = uses;
-    for (int i = INNER; i < route->leg_count; i++)
+    for (int i = KF_INNER; i < route->leg_count; i++)
         cells *= route->legs[i].loop.count;
-    const bool has_wide_squares =
-        across && kf_min(inner.count, route->legs[across].loop.count) * cell >= kernels->vector_bytes;
-    if (kernels->window_bytes && cells >= FEWEST_SHUFFLED_CELLS && !has_wide_squares &&
-        plan_shuffle(route, kernels, across ? KF_MAX_WINDOWS / 2 : KF_MAX_WINDOWS))
+    if (cells < FEWEST_PATTERNED_CELLS ||
+        (plain == KF_MOVE_SPLAT && inner.count * cell * 2 > kernels->vector_bytes))
+        return plain;
+
+    const bool shuffles = kernels->window_bytes >= cell,
+               transposes = fills_lanes && route->leg_count > KF_OUTER;
+    if (transposes && kf_abs(inner.from) > CHEAP_WINDOWS * cell &&
+        kf_plan_transpose(route, kernels->vector_bytes))
+        return KF_MOVE_TRANSPOSE;
+    if (shuffles && transposes && kf_plan_shuffle(route, kernels, CHEAP_WINDOWS))
         return KF_MOVE_SHUFFLE;
-    if (!across)
-        return splats ? KF_MOVE_SPLAT : KF_MOVE_CELLS;
-    promote(route, across, OUTER);
-    return KF_MOVE_TRANSPOSE;
+    if (transposes && plain != KF_MOVE_SPLAT && kf_plan_transpose(route, 16))
+        return KF_MOVE_TRANSPOSE;
+    return shuffles && kf_plan_shuffle(route, kernels, KF_MAX_WINDOWS) ? KF_MOVE_SHUFFLE : plain;
 }
 
 void kf_plan_route(kf_route *route, const kf_box *box, const kf_kernels *kernels)
@@ -185,15 +96,15 @@ void kf_plan_route(kf_route *route, const kf_box *box, const kf_kernels *kernels
     merge_axes(route, box);
     route->mover = choose_mover(route, box->uses, kernels);
     route->move = kernels->move[route->mover];
-    if (route->leg_count > OUTER && route->mover != KF_MOVE_TRANSPOSE) {
-        if (route->mover == KF_MOVE_CELLS && route->legs[CELL].loop.count < KF_LINE_BYTES &&
-            route->legs[INNER].loop.count < SHORT_LOOP)
-            promote_longest(route, INNER);
-        if (route->legs[OUTER].loop.count < SHORT_LOOP &&
-            route->legs[INNER].loop.count * route->legs[CELL].loop.count < SHORT_LOOP * KF_LINE_BYTES)
-            promote_longest(route, OUTER);
+    if (route->leg_count > KF_OUTER && route->mover != KF_MOVE_TRANSPOSE) {
+        if (route->mover == KF_MOVE_CELLS && route->legs[KF_CELL].loop.count < KF_LINE_BYTES &&
+            route->legs[KF_INNER].loop.count < SHORT_LOOP)
+            promote_longest(route, KF_INNER);
+        if (route->legs[KF_OUTER].loop.count < SHORT_LOOP &&
+            route->legs[KF_INNER].loop.count * route->legs[KF_CELL].loop.count < SHORT_LOOP * KF_LINE_BYTES)
+            promote_longest(route, KF_OUTER);
     }
-    while (route->leg_count <= OUTER)
+    while (route->leg_count <= KF_OUTER)
         route->legs[route->leg_count++] = single_turn;
 }
 
@@ -208,37 +119,36 @@ static kf_loop loop_of(const kf_leg *leg, const int64_t *extents)
 static void follow_legs(const kf_route *route, int leg, kf_move *move, const int64_t *extents)
 {
     const kf_loop loop = loop_of(&route->legs[leg], extents);
-    char *to = move->to;
-    const char *from = move->from;
+    char *to = move->ends.to;
+    const char *from = move->ends.from;
     for (int64_t i = 0; i < loop.count; i++) {
-        move->to = to + i * loop.to;
-        move->from = from + i * loop.from;
-        if (leg == OUTER + 1)
+        move->ends.to = to + i * loop.to;
+        move->ends.from = from + i * loop.from;
+        if (leg == KF_OUTER + 1)
             route->move(move);
         else
             follow_legs(route, leg - 1, move, extents);
     }
 }
 
-void kf_follow_route(const kf_route *route, const kf_trip *trip)
+void kf_follow_route(const kf_route *route, const kf_ends *ends, const int64_t *extents)
 {
-    kf_move move = {.to = trip->to,
-                    .from = trip->from,
-                    .source_end = trip->source_end,
-                    .cell = loop_of(&route->legs[CELL], trip->extents).count,
-                    .inner = loop_of(&route->legs[INNER], trip->extents),
-                    .outer = loop_of(&route->legs[OUTER], trip->extents),
-                    .streams = trip->streams,
-                    .shuffle = &route->shuffle};
+    kf_move move = {.ends = *ends,
+                    .cell = loop_of(&route->legs[KF_CELL], extents).count,
+                    .inner = loop_of(&route->legs[KF_INNER], extents),
+                    .outer = loop_of(&route->legs[KF_OUTER], extents),
+                    .pattern = &route->pattern};
+    move.ends.to += route->to_shift;
+    move.ends.from += route->from_shift;
     for (kf_axes rest = route->turned; rest; rest = kf_later_axes(rest)) {
         const int axis = kf_first_axis(rest);
-        move.to -= (trip->extents[axis] - 1) * route->turned_to[axis];
-        move.from -= (trip->extents[axis] - 1) * route->turned_from[axis];
+        move.ends.to -= (extents[axis] - 1) * route->turned_to[axis];
+        move.ends.from -= (extents[axis] - 1) * route->turned_from[axis];
     }
-    if (route->leg_count == OUTER + 1)
+    if (route->leg_count == KF_OUTER + 1)
         route->move(&move);
     else
-        follow_legs(route, route->leg_count - 1, &move, trip->extents);
+        follow_legs(route, route->leg_count - 1, &move, extents);
 }
 
 const char *kf_route_name(const kf_route *route)

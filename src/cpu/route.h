@@ -2,6 +2,7 @@
 #ifndef KERF_CPU_ROUTE_H
 #define KERF_CPU_ROUTE_H
 
+#include "core/scalar.h"
 #include "cpu/kernels.h"
 #include "cpu/tile.h"
 
@@ -22,30 +23,33 @@ typedef struct kf_leg {
     int varying_axis; /* or -1 */
 } kf_leg;
 
+/* A route's legs are the bytes of a cell, the kernel's two loops, and the rest. */
+enum { KF_CELL, KF_INNER, KF_OUTER, KF_MAX_LEGS = KERF_MAX_RANK + 3 };
+
 typedef struct kf_route {
     kf_mover mover;
     void (*move)(const kf_move *move);
     int leg_count;
-    kf_leg legs[KERF_MAX_RANK + 3]; /* the bytes of a cell, the kernel's two loops, and the rest */
+    kf_leg legs[KF_MAX_LEGS];
     /* The legs walk these axes from their far end, so that the destination's strides are positive. */
     kf_axes turned;
     int64_t turned_to[KERF_MAX_RANK], turned_from[KERF_MAX_RANK];
-    kf_shuffle shuffle;
+    int64_t to_shift, from_shift; /* to where the pattern starts */
+    kf_pattern pattern;
 } kf_route;
-
-/* One use of a route. */
-typedef struct kf_trip {
-    char *to;
-    const char *from, *source_end;
-    const int64_t *extents;
-    bool streams;
-} kf_trip;
 
 /* The strides of a constant. */
 extern const int64_t kf_no_strides[KERF_MAX_RANK];
 
+static inline void kf_read_constant(kf_ends *ends, const kf_element *constant)
+{
+    ends->from = (const char *)constant;
+    ends->source_end = (const char *)(constant + 1);
+    ends->from_ahead = 0;
+}
+
 void kf_plan_route(kf_route *route, const kf_box *box, const kf_kernels *kernels);
-void kf_follow_route(const kf_route *route, const kf_trip *trip);
+void kf_follow_route(const kf_route *route, const kf_ends *ends, const int64_t *extents);
 const char *kf_route_name(const kf_route *route);
 
 #endif

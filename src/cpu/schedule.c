@@ -4,27 +4,43 @@
 
 enum {
     /* About the work that waking a thread costs. */
-    THREAD_BYTES = 256 << 10,
-    /* Further pieces even out uneven work, as long as each is too large to gain from staying on one core. */
-    PIECE_BYTES = 2 << 20,
+    THREAD_BYTES = 128 << 10,
+    /* Further pieces even out uneven work, but each starts with nothing prefetched. */
+    PIECE_BYTES = 256 << 10,
+    /* What a thread moves beyond this comes from outside its own caches, and is worth prefetching. */
+    PREFETCH_BYTES = 1 << 20,
     /* More than this will not stay in the last-level cache, so reading the output's lines first is waste. */
     STREAM_BYTES = 40 << 20,
     /* A streamed tile is read and then written. Small ones let the two phases overlap. */
-    STREAMED_TILE_BYTES = 4 << 10,
+    STREAMED_TILE_BYTES = 8 << 10,
     STREAMED_RUN_BYTES = 256,
     /* A row this long is streamed by itself. Shorter ones are joined in a buffer, to make whole lines. */
     LONG_ROW_BYTES = 2 << 10,
-    MOVE_TILE_BYTES = 64 << 10,
     /* Shorter rows are joined into one, since part of a vector costs as much as all of it. */
     SHORTEST_ROW_BYTES = 128
 };
 
 kf_split kf_split_work(int64_t units, int64_t bytes, int threads)
 {
-    const int64_t most = kf_min(units, KF_MAX_PIECES);
-    const int64_t used = kf_clamp(bytes / THREAD_BYTES, 1, kf_min(threads, most));
-    const int64_t each = used == 1 ? 1 : kf_clamp(bytes / PIECE_BYTES / used, 1, most / used);
+    const int64_t used = kf_min(kf_min(bytes / THREAD_BYTES, units), kf_min(threads, KF_MAX_THREADS));
+    if (used <= 1)
+        return (kf_split){units, 1, 1};
+    const int64_t each = kf_clamp(kf_min(bytes / PIECE_BYTES, units) / used, 1, KF_PIECES_PER_THREAD);
     return (kf_split){units, (int)(used * each), (int)used};
+}
+
+static kf_axes axes_of(const kf_layout *layout, int operand)
+{
+    return operand == KF_NO_OPERAND ? 0 : kf_varying_axes(&layout->operands[operand], layout->rank);
+}
+
+kf_axes kf_term_axes(const kf_term *term, const kf_layout *layout)
+{
+    if (term->kind != KF_TERM_BAND)
+        return axes_of(layout, term->a) | axes_of(layout, term->b);
+    const kf_band_end low = term->as.band.low, high = term->as.band.high;
+    return axes_of(layout, low.index) | axes_of(layout, low.tensor) | axes_of(layout, high.index) |
+           axes_of(layout, high.tensor);
 }
 
 /* The bytes that an element takes in a buffer. Bits are unpacked together with those that they step over. */
@@ -84,26 +100,27 @@ static int64_t even_extent(int64_t space, int64_t most)
     return kf_divide_up(words, kf_divide_up(words, most / KF_WORD_BITS)) * KF_WORD_BITS;
 }
 
-/* Tiles have at most limit elements, or a buffer's worth if they transpose. */
-static void choose_tiles(kf_tiling *tiling, const kf_layout *layout, int64_t count, int64_t widest,
-                         int64_t limit_bytes)
+static bool transposes(const kf_layout *layout)
 {
-    tiling->rank = layout->rank;
-    tiling->space = layout->extents;
+    for (int i = 1; layout->rank > 1 && i < layout->operand_count; i++)
+        if (is_out_of_order(&layout->operands[i], layout->rank))
+            return true;
+    return false;
+}
+
+/* Chooses tiles of at most limit elements. tiling->transposes is set already. */
+static void choose_tiles(kf_tiling *tiling, const kf_layout *layout, int64_t widest, int64_t limit)
+{
+    const bool cuts = kf_layout_count(layout) > limit;
+    int64_t elements = 1, run = tiling->transposes ? 8 * KF_LINE_BYTES : 0;
+    while (cuts && run && (elements = cover_runs(tiling->extents, layout, run, widest, limit)) > limit)
+        run /= 2;
+    tiling->layout = layout;
     tiling->spanned = tiling->whole = 0;
     tiling->count = 1;
-    tiling->transposes = false;
-    for (int i = 1; layout->rank > 1 && i < layout->operand_count; i++)
-        tiling->transposes |= is_out_of_order(&layout->operands[i], layout->rank);
-
-    const int64_t limit = (tiling->transposes ? KF_BUFFER_BYTES : limit_bytes) / widest;
-    int64_t elements = 1, run = tiling->transposes ? 8 * KF_LINE_BYTES : 0;
-    while (count > limit && run &&
-           (elements = cover_runs(tiling->extents, layout, run, widest, limit)) > limit)
-        run /= 2;
     for (int axis = 0; axis < layout->rank; axis++) {
         int64_t extent = layout->extents[axis];
-        if (count > limit) {
+        if (cuts) {
             const int64_t least = run ? tiling->extents[axis] : 1;
             extent = even_extent(extent, limit / (elements / least));
             elements = elements / least * extent;
@@ -113,6 +130,20 @@ static void choose_tiles(kf_tiling *tiling, const kf_layout *layout, int64_t cou
         tiling->spanned |= (kf_axes)(extent > 1) << axis;
         tiling->whole |= (kf_axes)(extent == layout->extents[axis]) << axis;
     }
+}
+
+/* Orders the tiles, with the late axes slowest, and shares them out. */
+static void share_tiles(kf_schedule *schedule, kf_axes late, int64_t bytes, kf_machine machine)
+{
+    kf_tiling *tiling = &schedule->tiling;
+    const kf_axes cut = kf_all_axes(tiling->layout->rank) & ~tiling->whole;
+    const kf_axes groups[] = {cut & ~late, cut & late};
+    tiling->cut_count = 0;
+    for (int i = 0; i < 2; i++)
+        for (kf_axes axes = groups[i]; axes; axes = kf_later_axes(axes))
+            tiling->cut_axes[tiling->cut_count++] = (uint8_t)kf_first_axis(axes);
+    schedule->split = kf_split_work(tiling->count, bytes, machine.threads);
+    tiling->looks_ahead = bytes > PREFETCH_BYTES * schedule->split.threads;
 }
 
 /* The bytes of a layout's tensors, counting a broadcast one once. */
@@ -149,6 +180,38 @@ static bool has_long_rows(const kf_select_plan *plan)
            layout->extents[0] * source->width >= LONG_ROW_BYTES;
 }
 
+/* Whether rows along the first two axes need no buffer, and none is read twice. */
+static bool is_read_in_place(const kf_select_plan *plan)
+{
+    const kf_layout *layout = &plan->layout;
+    for (int i = 0; i < layout->operand_count; i++) {
+        const kf_operand *operand = &layout->operands[i];
+        if (operand->base && operand->strides[0] && operand->strides[0] != kf_max(operand->width, 1))
+            return false;
+    }
+    for (const kf_term *term = plan->terms; term < plan->terms + plan->term_count; term++) {
+        const bool compares = term->kind == KF_TERM_COMPARE && kf_family_of(term->dtype) != KF_COMPLEX &&
+                              term->a != plan->if_true.operand && term->a != plan->if_false.operand;
+        if (!compares && term->kind != KF_TERM_MASK && term->kind != KF_TERM_BAND)
+            return false;
+    }
+    return layout->extents[0] >= SHORTEST_ROW_BYTES;
+}
+
+static int64_t most_elements(const kf_schedule *schedule, const kf_select_plan *plan, int64_t widest)
+{
+    const kf_layout *layout = &plan->layout;
+    const int64_t buffered = KF_BUFFER_BYTES / widest;
+    if (schedule->tiling.transposes || schedule->is_move)
+        return buffered;
+    if (schedule->streams)
+        return STREAMED_TILE_BYTES / widest;
+    if (!is_read_in_place(plan))
+        return buffered;
+    return kf_clamp(layout->extents[0] * (layout->rank > 1 ? layout->extents[1] : 1), buffered,
+                    KF_BUFFER_BYTES);
+}
+
 void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_machine machine)
 {
     const kf_layout *layout = &plan->layout;
@@ -157,49 +220,42 @@ void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_ma
     for (int i = 0; i < layout->operand_count; i++)
         widest = kf_max(widest, buffered_width(&layout->operands[i], layout->rank));
 
-    const bool copies = plan->term_count == 0 && layout->operands[KF_OUT].width;
+    const bool copies = plan->term_count == 0;
     schedule->streams = should_stream(layout, bytes, machine) && (copies || plan->if_false.operand != KF_OUT);
     schedule->is_move = copies && (!schedule->streams || has_long_rows(plan));
-    const int64_t tile_bytes = schedule->is_move   ? MOVE_TILE_BYTES
-                               : schedule->streams ? STREAMED_TILE_BYTES
-                                                   : KF_BUFFER_BYTES;
     kf_tiling *tiling = &schedule->tiling;
-    choose_tiles(tiling, layout, count, widest, tile_bytes);
+    tiling->transposes = transposes(layout);
+    choose_tiles(tiling, layout, widest, most_elements(schedule, plan, widest));
 
     const int64_t row = tiling->extents[0];
     const kf_axes along = row >= KF_SHORTEST_ROW && row * widest >= SHORTEST_ROW_BYTES ? 1 : tiling->spanned;
     schedule->frame = (kf_frame){along, tiling->spanned & ~along};
-    schedule->split = kf_split_work(tiling->count, kf_max(bytes, count), machine.threads);
+
+    /* Tiles that share a broadcast condition follow each other, so that it is evaluated once for all. */
+    kf_axes late = 0;
+    for (int i = 0; tiling->count > 1 && !tiling->transposes && i < plan->term_count; i++)
+        late |= kf_term_axes(&plan->terms[i], layout);
+    share_tiles(schedule, late, kf_max(bytes, count), machine);
 }
 
 void kf_schedule_exchange(kf_schedule *schedule, const kf_layout *layout, kf_machine machine)
 {
-    const int64_t count = kf_layout_count(layout), width = layout->operands[KF_OUT].width;
+    const int64_t width = layout->operands[KF_OUT].width;
     kf_tiling *tiling = &schedule->tiling;
-    choose_tiles(tiling, layout, count, width, KF_BUFFER_BYTES / 2);
+    tiling->transposes = schedule->is_move = schedule->streams = false;
+    choose_tiles(tiling, layout, width, KF_BUFFER_BYTES / 2 / width);
     schedule->frame = (kf_frame){tiling->spanned, 0};
-    schedule->is_move = schedule->streams = false;
-    schedule->split = kf_split_work(tiling->count, 2 * count * width, machine.threads);
+    share_tiles(schedule, 0, 2 * kf_layout_count(layout) * width, machine);
 }
 
-void kf_schedule_window(kf_schedule *schedule, const kf_window_plan *plan, kf_machine machine)
+void kf_schedule_window(kf_schedule *schedule, const kf_layout *layout, kf_machine machine)
 {
-    /* The copy as it would be if every window lay inside its tensor. */
-    kf_layout layout;
-    layout.rank = plan->layout.rank;
-    layout.operand_count = 2;
-    memcpy(layout.extents, plan->layout.extents, sizeof layout.extents);
-    memcpy(layout.operands, plan->layout.operands, 2 * sizeof(kf_operand));
-    kf_operand *placed = &layout.operands[plan->writes ? KF_OUT : KF_SOURCE];
-    for (int i = 0; i < plan->placement_count; i++) {
-        const kf_placement *p = &plan->placements[i];
-        placed->strides[p->axis] = p->scale > 1 ? p->width : p->stride;
-    }
-
-    const int64_t count = kf_layout_count(&layout), bytes = 2 * count * placed->width;
-    schedule->streams = should_stream(&layout, bytes, machine);
+    const int64_t width = layout->operands[KF_OUT].width, bytes = 2 * kf_layout_count(layout) * width;
+    kf_tiling *tiling = &schedule->tiling;
+    tiling->transposes = transposes(layout);
+    schedule->streams = should_stream(layout, bytes, machine) && !tiling->transposes;
     schedule->is_move = true;
-    choose_tiles(&schedule->tiling, &layout, count, placed->width, MOVE_TILE_BYTES);
-    schedule->tiling.space = plan->layout.extents;
-    schedule->split = kf_split_work(schedule->tiling.count, bytes, machine.threads);
+    choose_tiles(tiling, layout, width, KF_BUFFER_BYTES / width);
+    schedule->frame = (kf_frame){tiling->spanned, 0};
+    share_tiles(schedule, 0, bytes, machine);
 }

@@ -4,15 +4,18 @@
 
 #include "cpu/tile.h"
 #include "plan/select.h"
-#include "plan/window.h"
 
 enum {
     KF_BUFFER_BYTES = 16 << 10, /* one operand of a tile that is not used where it lies */
     KF_SHORTEST_ROW = 32,       /* elements in a row, if a tile has several */
-    KF_MAX_PIECES = 256
+    /* A tile has at most a buffer's worth of bits. Rows are padded to whole words, and one more may be read.
+     */
+    KF_TILE_WORDS = KF_BUFFER_BYTES / KF_SHORTEST_ROW + 1,
+    KF_MAX_THREADS = 256,
+    KF_PIECES_PER_THREAD = 8
 };
 
-/* Divides units of work into pieces of consecutive ones, which the threads take in turn. */
+/* Divides units of work into pieces of consecutive ones, the same number for each thread. */
 typedef struct kf_split {
     int64_t units;
     int pieces, threads;
@@ -33,9 +36,13 @@ typedef struct kf_machine {
 
 kf_split kf_split_work(int64_t units, int64_t bytes, int threads);
 
-/* A schedule borrows the plan's extents. */
+/* The axes along which a term can change. */
+kf_axes kf_term_axes(const kf_term *term, const kf_layout *layout);
+
+/* A schedule borrows the layout. */
 void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_machine machine);
 void kf_schedule_exchange(kf_schedule *schedule, const kf_layout *layout, kf_machine machine);
-void kf_schedule_window(kf_schedule *schedule, const kf_window_plan *plan, kf_machine machine);
+/* The layout is the copy as it would be if every window lay inside its tensor. */
+void kf_schedule_window(kf_schedule *schedule, const kf_layout *layout, kf_machine machine);
 
 #endif

@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "cpu/kernels.h"
-
 /* A forked child has none of OpenMP's threads, and would wait for them forever. */
 static bool forked;
 
@@ -29,40 +27,54 @@ kf_machine kf_machine_of(const kerf_context *ctx)
     return machine;
 }
 
+/* A worker starts on its own share of the pieces, so that repeated calls find their data in the same core's
+   cache. Then it helps the others with theirs. */
+typedef struct share {
+    _Alignas(KF_LINE_BYTES) atomic_int taken;
+} share;
+
 typedef struct crew {
     kf_split split;
     kf_piece_task task;
     void *job;
-    atomic_int next_piece;
+    share shares[KF_MAX_THREADS];
 } crew;
 
 static int64_t piece_start(kf_split split, int number)
 {
-    return split.units / split.pieces * number + kf_min(number, split.units % split.pieces);
+    return split.units / split.pieces * number + split.units % split.pieces * number / split.pieces;
 }
 
-/* A worker's first piece is fixed, so that repeated calls find their data in the same core's cache. */
+static void run_piece(const crew *c, int number)
+{
+    c->task(c->job, &(kf_piece){number, piece_start(c->split, number), piece_start(c->split, number + 1)});
+}
+
 static void work(void *shared, int worker)
 {
     crew *c = shared;
-    for (int number = worker; number < c->split.pieces; number = atomic_fetch_add(&c->next_piece, 1))
-        c->task(c->job,
-                &(kf_piece){number, piece_start(c->split, number), piece_start(c->split, number + 1)});
+    const int threads = c->split.threads, each = c->split.pieces / threads;
+    run_piece(c, worker * each);
+    for (int i = 0; each > 1 && i < threads; i++) {
+        const int owner = (worker + i) % threads;
+        atomic_int *taken = &c->shares[owner].taken;
+        while (atomic_load_explicit(taken, memory_order_relaxed) < each) {
+            const int next = atomic_fetch_add_explicit(taken, 1, memory_order_relaxed);
+            if (next < each)
+                run_piece(c, owner * each + next);
+        }
+    }
 }
 
-void kf_run_pieces(kerf_context *ctx, const char *kernel, kf_split split, kf_piece_task task, void *job)
+__attribute__((noinline)) static void run_crew(const kerf_context *ctx, kf_split split, kf_piece_task task,
+                                               void *job)
 {
-    const kf_kernels *kernels = ctx->state;
-    ctx->report.kernel = kernel;
-    ctx->report.vector_bytes = kernels->vector_bytes;
-    ctx->report.index_bits = 64;
-    ctx->report.blocks = split.pieces;
-    ctx->report.threads = split.threads;
-    if (split.pieces == 1) {
-        task(job, &(kf_piece){0, 0, split.units});
-        return;
-    }
-    crew c = {split, task, job, split.threads};
+    crew c;
+    c.split = split;
+    c.task = task;
+    c.job = job;
+    for (int worker = 0; worker < split.threads; worker++)
+        atomic_init(&c.shares[worker].taken, 1);
     if (ctx->parallel_for) {
         ctx->parallel_for(ctx->parallel_state, split.threads, work, &c);
         return;
@@ -70,4 +82,13 @@ void kf_run_pieces(kerf_context *ctx, const char *kernel, kf_split split, kf_pie
 #pragma omp parallel for num_threads(split.threads) schedule(static, 1)
     for (int worker = 0; worker < split.threads; worker++)
         work(&c, worker);
+}
+
+void kf_run_pieces(kerf_context *ctx, const char *kernel, kf_split split, kf_piece_task task, void *job)
+{
+    kf_report_kernel(ctx, kernel, split);
+    if (split.pieces == 1)
+        task(job, &(kf_piece){0, 0, split.units});
+    else
+        run_crew(ctx, split, task, job);
 }

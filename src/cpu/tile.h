@@ -9,18 +9,30 @@
 typedef uint32_t kf_axes;
 
 typedef struct kf_tiling {
-    int rank;
-    const int64_t *space;           /* the layout's extents */
+    const kf_layout *layout;
     int64_t extents[KERF_MAX_RANK]; /* of a full tile */
-    kf_axes spanned;                /* a full tile has more than one index along these */
-    kf_axes whole;                  /* every tile has all the indices along these */
-    bool transposes;                /* shaped for an input whose order is not the output's */
     int64_t count;
+    kf_axes spanned; /* a full tile has more than one index along these */
+    kf_axes whole;   /* every tile has all the indices along these */
+    int cut_count;
+    uint8_t cut_axes[KERF_MAX_RANK]; /* the rest, in the order in which tiles count along them */
+    bool transposes;                 /* shaped for an input whose order is not the output's */
+    bool looks_ahead;
 } kf_tiling;
 
+/* A stop on a walk through consecutive tiles. */
 typedef struct kf_tile {
     int64_t start[KERF_MAX_RANK], extents[KERF_MAX_RANK];
+    int64_t left;  /* tiles from this one to the end of the walk */
+    kf_axes moved; /* where it differs from the tile before; everywhere, if its shape does */
+    /* By operand: the offset of the tile's first element, and from there to the next tile's. Kernels prefetch
+       that far ahead of what they touch, which suits any layout. */
+    int64_t offsets[KF_MAX_OPERANDS], aheads[KF_MAX_OPERANDS];
 } kf_tile;
+
+/* Starts a walk through tiles [first, last). It is over when none are left. */
+void kf_first_tile(kf_tile *tile, const kf_tiling *tiling, int64_t first, int64_t last);
+void kf_next_tile(kf_tile *tile, const kf_tiling *tiling);
 
 /* Kernels see a tile as rows: some of its axes run along a row, and the later ones across the rows. Elements
    are numbered as in a full tile, so a tile at the edge may have unused ones among them. */
@@ -41,6 +53,11 @@ static inline int kf_first_axis(kf_axes axes)
 static inline kf_axes kf_later_axes(kf_axes axes)
 {
     return axes & (axes - 1);
+}
+
+static inline kf_axes kf_all_axes(int rank)
+{
+    return (1U << rank) - 1;
 }
 
 static inline kf_axes kf_varying_axes(const kf_operand *operand, int rank)
@@ -69,38 +86,6 @@ static inline bool kf_next_index(int64_t *index, const int64_t *extents, kf_axes
         index[axis] = 0;
     }
     return false;
-}
-
-/* Tiles are numbered with axis 0 fastest. */
-static inline void kf_seek_tile(kf_tile *tile, const kf_tiling *tiling, int64_t number)
-{
-    for (int axis = 0; axis < tiling->rank; axis++) {
-        tile->start[axis] = 0;
-        if (number) {
-            const int64_t count = kf_divide_up(tiling->space[axis], tiling->extents[axis]);
-            tile->start[axis] = number % count * tiling->extents[axis];
-            number /= count;
-        }
-        tile->extents[axis] = kf_min(tiling->extents[axis], tiling->space[axis] - tile->start[axis]);
-    }
-}
-
-static inline void kf_next_tile(kf_tile *tile, const kf_tiling *tiling)
-{
-    bool carry = true;
-    for (int axis = 0; carry && axis < tiling->rank; axis++) {
-        const int64_t next = tile->start[axis] + tiling->extents[axis];
-        carry = next >= tiling->space[axis];
-        tile->start[axis] = carry ? 0 : next;
-        tile->extents[axis] = kf_min(tiling->extents[axis], tiling->space[axis] - tile->start[axis]);
-    }
-}
-
-/* An operand's offset at the start of a tile. */
-static inline int64_t kf_tile_offset(const kf_tile *tile, const kf_tiling *tiling, const kf_operand *operand)
-{
-    return operand->origin +
-           kf_dot(tile->start, operand->strides, ~tiling->whole & ((1U << tiling->rank) - 1));
 }
 
 /* How many numbers a box with these extents takes up along some axes of a frame. */

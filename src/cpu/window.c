@@ -1,141 +1,300 @@
 /* Runs window plans. Each tile is cut into boxes that are a plain copy, a fill, or skipped. */
+#include "core/geometry.h"
 #include "cpu/engines.h"
-#include "cpu/route.h"
+#include "cpu/feed.h"
 #include "cpu/threads.h"
 #include "engine/engine.h"
 
+enum {
+    KEPT_ROUTES = 8,
+    /* A key has room for the shape of a box along this many placed axes. */
+    KEYED_PLACEMENTS = 3,
+    KEY_BITS = 20
+};
+
 typedef struct window_job {
-    const kf_kernels *kernels;
     kf_window_plan plan;
-    kf_schedule schedule;
+    kf_layout inside; /* the copy as it would be if every window lay inside its tensor */
+    kf_walk walk;     /* of that layout */
+    /* Values that lie across the samples are transposed into a buffer first. */
+    bool gathers;
+    kf_feed gather;
+    int64_t free_strides[KERF_MAX_RANK]; /* of the side that is not placed, or of that buffer */
 } window_job;
 
-/* The part of a tile that is being copied. */
+/* Most boxes have the shape of an earlier one, or nearly, and can take its route. */
+typedef struct route_cache {
+    int planned;
+    uint64_t keys[KEPT_ROUTES];
+    kf_route routes[KEPT_ROUTES];
+} route_cache;
+
+/* A part of a tile, as far as it has been cut. Offsets count from the tile's ends. */
+typedef struct box {
+    int64_t free_offset, placed_offset;
+    bool fills;
+    kf_axes loose; /* along these its route must suit any length */
+    uint64_t key;
+} box;
+
 typedef struct cutter {
     const window_job *job;
-    kf_tile tile, box;
+    int64_t uses; /* about how often each route will be followed */
+    kf_tile tile;
+    kf_ends ends;
+    int64_t start[KERF_MAX_RANK];         /* of the sample */
     kf_position positions[KERF_MAX_RANK]; /* by placement */
-    int64_t placed_strides[KERF_MAX_RANK];
+    /* Of the box, by axis. A route is planned for extents that others share. */
+    int64_t extents[KERF_MAX_RANK], planned_extents[KERF_MAX_RANK], placed_strides[KERF_MAX_RANK];
+    route_cache cache;
 } cutter;
 
-static const char *element_at(const kf_layout *layout, int operand, const int64_t *index)
+static const kf_operand *placed_operand(const kf_window_plan *plan)
 {
-    const kf_operand *o = &layout->operands[operand];
-    return o->base + (o->origin + kf_dot(index, o->strides, (1U << layout->rank) - 1));
+    return &plan->layout.operands[plan->writes ? KF_OUT : KF_SOURCE];
 }
 
-static bool read_flag(const kf_layout *layout, int operand, const int64_t *index)
+static const kf_route *route_for(cutter *c, box b)
 {
-    const kf_operand *mask = &layout->operands[operand];
-    if (mask->width)
-        return kf_load_unsigned(element_at(layout, operand, index), mask->width) != 0;
-    const int64_t bit = mask->origin + kf_dot(index, mask->strides, (1U << layout->rank) - 1);
-    return ((uint8_t)mask->base[bit / 8] >> (bit % 8)) & 1;
+    const window_job *job = c->job;
+    const kf_window_plan *plan = &job->plan;
+    route_cache *cache = &c->cache;
+    const uint64_t key = 2 * b.key + b.fills;
+    const bool is_keyed = plan->placement_count <= KEYED_PLACEMENTS;
+    for (int i = 0; is_keyed && i < kf_min(cache->planned, KEPT_ROUTES); i++)
+        if (cache->keys[i] == key)
+            return &cache->routes[i];
+
+    const int slot = cache->planned % KEPT_ROUTES;
+    cache->planned = cache->planned < KEPT_ROUTES ? slot + 1 : KEPT_ROUTES + (slot + 1) % KEPT_ROUTES;
+    const int64_t *to = plan->writes ? c->placed_strides : job->free_strides;
+    const int64_t *from = plan->writes ? job->free_strides : c->placed_strides;
+    const kf_box shape = {plan->layout.operands[KF_OUT].width,
+                          job->walk.schedule.tiling.spanned & ~plan->varying,
+                          ~b.loose,
+                          c->planned_extents,
+                          to,
+                          b.fills ? kf_no_strides : from,
+                          is_keyed ? c->uses : 1};
+    cache->keys[slot] = key;
+    kf_plan_route(&cache->routes[slot], &shape, job->walk.kernels);
+    return &cache->routes[slot];
 }
 
-static kf_position read_position(const kf_layout *layout, const kf_placement *p, const int64_t *index)
-{
-    kf_position at = p->fixed;
-    if (p->start != KF_NO_OPERAND)
-        at.start = kf_load_integer(element_at(layout, p->start, index), layout->operands[p->start].width);
-    if (p->length != KF_NO_OPERAND)
-        at.length = kf_load_integer(element_at(layout, p->length, index), layout->operands[p->length].width);
-    if (p->reverse != KF_NO_OPERAND)
-        at.reversed = read_flag(layout, p->reverse, index);
-    return at;
-}
-
-static void move_box(const cutter *c, kf_action action, int64_t placed_offset)
+static inline void move_box(cutter *c, box b)
 {
     const kf_window_plan *plan = &c->job->plan;
-    const kf_layout *layout = &plan->layout;
-    const kf_operand *out = &layout->operands[KF_OUT], *source = &layout->operands[KF_SOURCE];
-    const kf_axes axes = (1U << layout->rank) - 1;
-    const int64_t to_at =
-        out->origin + kf_dot(c->box.start, out->strides, axes) + (plan->writes ? placed_offset : 0);
-    const int64_t from_at =
-        source->origin + kf_dot(c->box.start, source->strides, axes) + (plan->writes ? 0 : placed_offset);
-    const int64_t *to = plan->writes ? c->placed_strides : out->strides;
-    const int64_t *from = plan->writes ? source->strides : c->placed_strides;
-    const bool fills = action == KF_FILL;
-    kf_route route;
-    kf_plan_route(&route,
-                  &(kf_box){out->width, axes, axes, c->box.extents, to, fills ? kf_no_strides : from, 1},
-                  c->job->kernels);
-    const kf_trip trip = {.to = out->base + to_at,
-                          .from = fills ? (const char *)&plan->fill : source->base + from_at,
-                          .source_end = fills ? (const char *)(&plan->fill + 1) : source->base + source->size,
-                          .extents = c->box.extents,
-                          .streams = c->job->schedule.streams};
-    kf_follow_route(&route, &trip);
+    kf_ends ends = c->ends;
+    ends.to += plan->writes ? b.placed_offset : b.free_offset;
+    if (b.fills)
+        kf_read_constant(&ends, &plan->fill);
+    else
+        ends.from += plan->writes ? b.free_offset : b.placed_offset;
+    kf_follow_route(route_for(c, b), &ends, c->extents);
 }
 
-/* Cuts the box into segments along this placement's axis and those of the earlier ones. */
-static void cut(cutter *c, int placement, kf_action action, int64_t placed_offset)
+/* Narrows a box to a segment along a placed axis. Lengths that come from tensors are planned for in powers of
+   two. */
+static inline box narrow(cutter *c, box b, const kf_placement *p, kf_segment segment, int64_t done)
 {
-    if (placement < 0) {
-        move_box(c, action, placed_offset);
-        return;
-    }
-    const kf_placement *p = &c->job->plan.placements[placement];
-    const int64_t start = c->box.start[p->axis], extent = c->box.extents[p->axis];
-    for (int64_t done = 0; done < extent;) {
-        const kf_segment segment = kf_place(p, c->positions[placement], start + done);
-        const int64_t length = kf_min(segment.length, extent - done);
-        c->box.start[p->axis] = start + done;
-        c->box.extents[p->axis] = length;
-        c->placed_strides[p->axis] = segment.step;
-        if (segment.action == KF_COPY)
-            cut(c, placement - 1, action, placed_offset + segment.offset);
-        else if (segment.action == KF_FILL)
-            cut(c, placement - 1, KF_FILL, 0);
-        done += length;
-    }
-    c->box.start[p->axis] = start;
-    c->box.extents[p->axis] = extent;
+    const int axis = p->axis;
+    const bool varies = p->start != KF_NO_OPERAND || p->length != KF_NO_OPERAND;
+    const bool is_loose = varies && segment.length > 1 && segment.length < c->tile.extents[axis];
+    const int64_t planned = is_loose ? INT64_C(1) << (63 - __builtin_clzll(segment.length)) : segment.length;
+    c->extents[axis] = segment.length;
+    c->planned_extents[axis] = planned;
+    c->placed_strides[axis] = segment.step;
+    b.free_offset += done * c->job->free_strides[axis];
+    b.placed_offset += segment.offset;
+    b.fills |= segment.action == KF_FILL;
+    b.loose = (b.loose & ~(1U << axis)) | (kf_axes)is_loose << axis;
+    b.key = b.key << KEY_BITS | planned << 3 | is_loose << 2 | (segment.step > 0) << 1 | (segment.step < 0);
+    return b;
 }
 
-/* Takes one index at a time along the axes where positions vary. */
+/* Cuts a box into segments along this placement's axis and those of the earlier ones. */
+static void cut(cutter *c, box b, int placement)
+{
+    const kf_placement *p = &c->job->plan.placements[placement];
+    const int64_t start = c->start[p->axis];
+    const int64_t extent = kf_has_axis(c->job->plan.varying, p->axis) ? 1 : c->tile.extents[p->axis];
+    for (int64_t done = 0; done < extent;) {
+        kf_segment segment = kf_place(p, c->positions[placement], start + done);
+        segment.length = kf_min(segment.length, extent - done);
+        if (segment.action != KF_SKIP && placement > 0)
+            cut(c, narrow(c, b, p, segment, done), placement - 1);
+        else if (segment.action != KF_SKIP)
+            move_box(c, narrow(c, b, p, segment, done));
+        done += segment.length;
+    }
+}
+
+static inline int64_t read_position(const kf_window_plan *plan, int operand, const int64_t *index)
+{
+    const kf_operand *o = &plan->layout.operands[operand];
+    const int64_t at = o->origin + kf_dot(index, o->strides, plan->varying);
+    if (!o->width)
+        return ((uint8_t)o->base[at / 8] >> (at % 8)) & 1;
+    return o->width == 4 ? kf_load_integer(o->base + at, 4)
+                         : (int64_t)kf_load_unsigned(o->base + at, o->width);
+}
+
+static inline void read_positions(cutter *c, const int64_t *index)
+{
+    const kf_window_plan *plan = &c->job->plan;
+    for (int i = 0; i < plan->placement_count; i++) {
+        const kf_placement *p = &plan->placements[i];
+        kf_position *at = &c->positions[i];
+        at->start = p->start == KF_NO_OPERAND ? p->fixed.start : read_position(plan, p->start, index);
+        at->length = p->length == KF_NO_OPERAND ? p->fixed.length : read_position(plan, p->length, index);
+        at->reversed =
+            p->reverse == KF_NO_OPERAND ? p->fixed.reversed : read_position(plan, p->reverse, index) != 0;
+    }
+}
+
+/* Sets the ends of the tile, where the placed tensor is at position 0. */
+static void find_ends(cutter *c, kf_tile_buffer *buffer)
+{
+    const window_job *job = c->job;
+    const kf_window_plan *plan = &job->plan;
+    const kf_operand *placed = placed_operand(plan);
+    char *origin = placed->base + placed->origin +
+                   kf_dot(c->tile.start, placed->strides, kf_all_axes(plan->layout.rank));
+    const int number = plan->writes ? KF_SOURCE : KF_OUT;
+    c->ends = kf_ends_of(&job->walk, &c->tile, number, number);
+    c->ends.to_ahead = c->ends.streams ? 0 : c->tile.aheads[KF_OUT];
+    c->ends.from_ahead = c->tile.aheads[KF_SOURCE];
+    if (plan->writes) {
+        c->ends.to = origin;
+    } else {
+        c->ends.from = origin;
+        c->ends.source_end = placed->base + placed->size;
+    }
+    if (job->gathers) {
+        buffer->holds = NULL;
+        c->ends.from = kf_read_rows(&job->gather, &c->tile, buffer).first;
+        c->ends.source_end = buffer->bytes + sizeof buffer->bytes;
+        c->ends.from_ahead = 0;
+    }
+}
+
+/* Takes one sample at a time, along the axes where positions vary. */
 static void copy_tile(cutter *c)
 {
-    const kf_window_plan *plan = &c->job->plan;
+    const window_job *job = c->job;
+    const kf_window_plan *plan = &job->plan;
+    const kf_axes samples = plan->varying & job->walk.schedule.tiling.spanned;
     int64_t sample[KERF_MAX_RANK] = {0};
+    memcpy(c->start, c->tile.start, sizeof c->start);
+    memcpy(c->extents, c->tile.extents, sizeof c->extents);
     do {
-        for (int axis = 0; axis < plan->layout.rank; axis++) {
-            c->box.start[axis] = c->tile.start[axis] + sample[axis];
-            c->box.extents[axis] = kf_has_axis(plan->varying, axis) ? 1 : c->tile.extents[axis];
-        }
-        for (int i = 0; i < plan->placement_count; i++)
-            c->positions[i] = read_position(&plan->layout, &plan->placements[i], c->box.start);
-        cut(c, plan->placement_count - 1, KF_COPY, 0);
-    } while (kf_next_index(sample, c->tile.extents, plan->varying));
+        for (kf_axes axes = samples; axes; axes = kf_later_axes(axes))
+            c->start[kf_first_axis(axes)] = c->tile.start[kf_first_axis(axes)] + sample[kf_first_axis(axes)];
+        read_positions(c, c->start);
+        const box whole = {kf_dot(sample, job->free_strides, samples),
+                           kf_dot(sample, placed_operand(plan)->strides, samples),
+                           .loose = ~job->walk.schedule.tiling.whole};
+        if (plan->placement_count)
+            cut(c, whole, plan->placement_count - 1);
+        else
+            move_box(c, whole);
+    } while (kf_next_index(sample, c->tile.extents, samples));
 }
 
 static void window_piece(void *shared, const kf_piece *piece)
 {
     const window_job *job = shared;
-    const kf_tiling *tiling = &job->schedule.tiling;
+    const kf_tiling *tiling = &job->walk.schedule.tiling;
+    kf_tile_buffer buffer;
     cutter c;
     c.job = job;
-    memcpy(c.placed_strides, job->plan.layout.operands[job->plan.writes ? KF_OUT : KF_SOURCE].strides,
-           sizeof c.placed_strides);
-    kf_seek_tile(&c.tile, tiling, piece->first);
-    for (int64_t i = piece->first; i < piece->last; i++, kf_next_tile(&c.tile, tiling))
+    c.uses = (piece->last - piece->first) * kf_frame_size(tiling, job->plan.varying, tiling->extents);
+    c.cache.planned = 0;
+    memcpy(c.planned_extents, tiling->extents, sizeof c.planned_extents);
+    memcpy(c.placed_strides, placed_operand(&job->plan)->strides, sizeof c.placed_strides);
+    for (kf_first_tile(&c.tile, tiling, piece->first, piece->last); c.tile.left;
+         kf_next_tile(&c.tile, tiling)) {
+        find_ends(&c, &buffer);
         copy_tile(&c);
-    if (job->schedule.streams)
-        job->kernels->fence();
+    }
+    if (job->walk.schedule.streams)
+        job->walk.kernels->fence();
+}
+
+/* Returns false if the window has no elements. */
+static bool prepare(window_job *job, const kf_window_request *request, const kf_kernels *kernels,
+                    kf_machine machine)
+{
+    const kf_window_plan *plan = &job->plan;
+    if (!kf_plan_window(&job->plan, request))
+        return false;
+    kf_layout *inside = &job->inside;
+    memcpy(inside, &plan->layout, offsetof(kf_layout, operands[KF_SOURCE + 1]));
+    inside->operand_count = KF_SOURCE + 1;
+    for (const kf_placement *p = plan->placements; p < plan->placements + plan->placement_count; p++)
+        inside->operands[plan->writes ? KF_OUT : KF_SOURCE].strides[p->axis] =
+            p->scale > 1 ? p->width : p->stride;
+
+    job->walk.kernels = kernels;
+    job->walk.layout = inside;
+    kf_schedule_window(&job->walk.schedule, inside, machine);
+    const kf_tiling *tiling = &job->walk.schedule.tiling;
+    memcpy(job->free_strides, inside->operands[plan->writes ? KF_SOURCE : KF_OUT].strides,
+           sizeof job->free_strides);
+    job->gathers = plan->writes && tiling->transposes && (plan->varying & tiling->spanned);
+    if (job->gathers) {
+        kf_plan_gather(&job->gather, &job->walk, KF_SOURCE);
+        kf_pack_axes(job->free_strides, tiling, tiling->spanned, inside->operands[KF_SOURCE].width);
+    }
+    return true;
+}
+
+typedef struct list_job {
+    const kf_kernels *kernels;
+    const kf_window_request *requests;
+} list_job;
+
+static void list_piece(void *shared, const kf_piece *piece)
+{
+    const list_job *list = shared;
+    window_job job;
+    for (int64_t i = piece->first; i < piece->last; i++)
+        if (prepare(&job, &list->requests[i], list->kernels, (kf_machine){1, list->kernels->streams}))
+            window_piece(&job, &(kf_piece){0, 0, job.walk.schedule.tiling.count});
+}
+
+/* Threads divide a list, unless one request in it is too large to leave to a single thread. */
+static kf_split split_list(const kf_window_request *requests, int count, int threads)
+{
+    int64_t total = 0, largest = 0;
+    for (int i = 0; count > 1 && threads > 1 && i < count; i++) {
+        const kerf_tensor *values = requests[i].source;
+        const int64_t bytes =
+            2 * kf_min(kf_product(values->rank, values->shape), INT32_MAX / 16) * kf_width(values->dtype);
+        total += bytes;
+        largest = kf_max(largest, bytes);
+    }
+    const kf_split split = kf_split_work(count, total, threads);
+    return largest <= total / split.threads &&
+                   kf_split_work(largest, largest, threads).threads < split.threads
+               ? split
+               : (kf_split){count, 1, 1};
 }
 
 kerf_status kf_cpu_window(kerf_context *ctx, const kf_window_request *requests, int count)
 {
+    const kf_machine machine = kf_machine_of(ctx);
+    const kf_split split = split_list(requests, count, machine.threads);
+    if (split.threads > 1) {
+        kf_run_pieces(ctx, "window list", split, list_piece, &(list_job){ctx->state, requests});
+        return KERF_OK;
+    }
     window_job job;
-    job.kernels = ctx->state;
     for (int i = 0; i < count; i++) {
-        if (!kf_plan_window(&job.plan, &requests[i]))
+        if (!prepare(&job, &requests[i], ctx->state, machine))
             continue;
         kf_report_layout(&ctx->report, &job.plan.layout);
-        kf_schedule_window(&job.schedule, &job.plan, kf_machine_of(ctx));
-        kf_run_pieces(ctx, "window", job.schedule.split, window_piece, &job);
+        kf_run_pieces(ctx, "window", job.walk.schedule.split, window_piece, &job);
     }
     return KERF_OK;
 }

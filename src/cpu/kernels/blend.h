@@ -4,27 +4,28 @@
 
 #include "cpu/simd/vector.h"
 
-typedef enum side_kind { UNIFORM, VARIED, KEPT } side_kind;
+typedef enum branch_kind { UNIFORM, VARIED, KEPT } branch_kind;
 
 /* One row of a branch. Its kind is a constant, so each pair of kinds compiles to a loop of its own. */
-typedef struct side {
-    side_kind kind;
+typedef struct branch {
+    branch_kind kind;
     const char *from;
+    int64_t ahead;
     vec value; /* if uniform */
-} side;
+} branch;
 
 /* Read in place of a word of elements that are all discarded. A branch there would often be mispredicted. */
 static const _Alignas(KF_LINE_BYTES) char decoy[KF_WORD_BITS * 16];
 
-ALWAYS_INLINE side side_of_row(const kf_rows *rows, side_kind kind, int64_t row, int width)
+ALWAYS_INLINE branch branch_of_row(const kf_rows *rows, branch_kind kind, int64_t row, int width)
 {
-    side s = {kind, rows->first + row * rows->pitch, {0}};
+    branch s = {kind, rows->first + row * rows->pitch, rows->ahead, {0}};
     if (kind == UNIFORM)
         s.value = vec_load_splat(s.from, width);
     return s;
 }
 
-ALWAYS_INLINE side side_of_word(side s, int64_t offset, uint64_t wanted)
+ALWAYS_INLINE branch branch_of_word(branch s, int64_t offset, uint64_t wanted)
 {
     if (s.kind == VARIED)
         s.from = __builtin_expect_with_probability(wanted != 0, true, 0.5) ? s.from + offset : decoy;
@@ -33,32 +34,35 @@ ALWAYS_INLINE side side_of_word(side s, int64_t offset, uint64_t wanted)
     return s;
 }
 
-ALWAYS_INLINE vec side_vector(side s, int64_t at, int64_t bytes)
+ALWAYS_INLINE vec branch_vector(branch s, int64_t at, int64_t bytes)
 {
     if (s.kind == UNIFORM)
         return s.value;
     return bytes == VEC_BYTES ? vec_load(s.from + at) : vec_load_part(s.from + at, bytes);
 }
 
-ALWAYS_INLINE void blend_word(char *out, uint64_t word, side a, side b, int64_t count, int width)
+/* Whatever this tile skips, the next is likely to skip too, so only what is touched is prefetched. */
+ALWAYS_INLINE void blend_word(char *out, int64_t ahead, uint64_t word, branch a, branch b, int64_t count,
+                              int width)
 {
     const int64_t bytes = count * width;
-    int64_t at = 0;
     if (b.kind == KEPT && !(word & kf_low_bits(count)))
         return;
-    for (; at + VEC_BYTES <= bytes; at += VEC_BYTES) {
-        const uint64_t bits = word >> (at / width);
-        const vec chosen = side_vector(a, at, VEC_BYTES);
-        if (b.kind == KEPT)
-            vec_overwrite(out + at, bits, chosen, width);
-        else
-            vec_store(out + at, vec_blend(bits, chosen, side_vector(b, at, VEC_BYTES), width));
-    }
+    prefetch_run(out, bytes, ahead);
+    if (a.kind == VARIED)
+        prefetch_run(a.from, bytes, a.ahead);
+    if (b.kind == VARIED)
+        prefetch_run(b.from, bytes, b.ahead);
+    int64_t at = 0;
+    for (; at + VEC_BYTES <= bytes; at += VEC_BYTES)
+        vec_store(out + at, vec_blend(word >> (at / width), branch_vector(a, at, VEC_BYTES),
+                                      branch_vector(b, at, VEC_BYTES), width));
     if (at < bytes) {
         const int64_t rest = bytes - at;
         vec_store_part(
             out + at,
-            vec_blend(word >> (at / width), side_vector(a, at, rest), side_vector(b, at, rest), width), rest);
+            vec_blend(word >> (at / width), branch_vector(a, at, rest), branch_vector(b, at, rest), width),
+            rest);
     }
 }
 
@@ -67,22 +71,24 @@ typedef struct blending {
     kf_bit_rows bits;
 } blending;
 
-ALWAYS_INLINE void blend_rows(blending job, side_kind a_kind, side_kind b_kind, int width)
+ALWAYS_INLINE void blend_rows(blending job, branch_kind a_kind, branch_kind b_kind, int width)
 {
     const int64_t length = job.bits.length;
     for (int64_t row = 0; row < job.bits.count; row++) {
         char *out = job.out.first + row * job.out.pitch;
         const uint64_t *words = job.bits.words + row * job.bits.pitch;
-        const side a = side_of_row(&job.a, a_kind, row, width), b = side_of_row(&job.b, b_kind, row, width);
+        const branch a = branch_of_row(&job.a, a_kind, row, width),
+                     b = branch_of_row(&job.b, b_kind, row, width);
         int64_t i = 0;
         for (; i + KF_WORD_BITS <= length; i += KF_WORD_BITS) {
             const uint64_t word = *words++ ^ job.bits.flip;
-            blend_word(out + i * width, word, side_of_word(a, i * width, word),
-                       side_of_word(b, i * width, ~word), KF_WORD_BITS, width);
+            blend_word(out + i * width, job.out.ahead, word, branch_of_word(a, i * width, word),
+                       branch_of_word(b, i * width, ~word), KF_WORD_BITS, width);
         }
         if (i < length)
-            blend_word(out + i * width, *words ^ job.bits.flip, side_of_word(a, i * width, true),
-                       side_of_word(b, i * width, true), length - i, width);
+            blend_word(out + i * width, job.out.ahead, *words ^ job.bits.flip,
+                       branch_of_word(a, i * width, true), branch_of_word(b, i * width, true), length - i,
+                       width);
     }
 }
 
@@ -106,16 +112,7 @@ static void blend(const kf_rows *out, const kf_bit_rows *bits, const kf_rows *a,
     blending job = {*out, swaps ? *b : *a, swaps ? *a : *(b ? b : out), *bits};
     if (swaps)
         job.bits.flip = ~job.bits.flip;
-    if (width == 1)
-        blend_of_width(&job, !b, 1);
-    else if (width == 2)
-        blend_of_width(&job, !b, 2);
-    else if (width == 4)
-        blend_of_width(&job, !b, 4);
-    else if (width == 8)
-        blend_of_width(&job, !b, 8);
-    else
-        blend_of_width(&job, !b, 16);
+    KF_WITH_WIDTH(width, blend_of_width, &job, !b);
 }
 
 #endif

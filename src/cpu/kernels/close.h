@@ -59,14 +59,7 @@ ALWAYS_INLINE void widen_of_width(double *restrict to, const char *from, int64_t
 
 static void widen(double *restrict to, const char *from, int64_t count, const kf_dtype_info *dtype)
 {
-    if (dtype->width == 1)
-        widen_of_width(to, from, count, dtype, 1);
-    else if (dtype->width == 2)
-        widen_of_width(to, from, count, dtype, 2);
-    else if (dtype->width == 4)
-        widen_of_width(to, from, count, dtype, 4);
-    else
-        widen_of_width(to, from, count, dtype, 8);
+    KF_WITH_LANE_WIDTH(dtype->width, widen_of_width, to, from, count, dtype);
 }
 
 static uint64_t close_word(const double *a, const double *b, kerf_tolerance tolerance)

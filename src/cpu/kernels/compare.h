@@ -6,13 +6,15 @@
 
 typedef enum test_kind { OUTSIDE, EQUAL, ORDER } test_kind;
 
-/* The first three members are constants, so each combination compiles to a loop of its own. */
+/* The first four members are constants, so each combination compiles to a loop of its own. */
 typedef struct test {
     test_kind kind;
     bool is_float;
+    bool has_uniform_b;
     int width;
     uint64_t invert; /* ORDER: all ones to turn a > b into a <= b */
-    vec mask;        /* the bits of a float that count, or those to toggle in an integer */
+    vec toggled;     /* ORDER: the bits whose toggling makes a > b the question, between signed numbers */
+    vec mask;        /* the bits of a float that count */
     vec offset;      /* OUTSIDE: moves the range's first key to the lowest signed value */
     vec limit;       /* OUTSIDE: the last key, moved. Otherwise the largest magnitude that is no NaN */
 } test;
@@ -34,9 +36,10 @@ ALWAYS_INLINE uint64_t outside_bits(const test *t, vec a)
 /* An integer that orders as the element does, with both zeros alike. */
 ALWAYS_INLINE vec ordered(const test *t, vec v)
 {
+    const vec toggled = t->kind == ORDER ? v ^ t->toggled : v;
     if (!t->is_float)
-        return t->kind == EQUAL ? v : v ^ t->mask;
-    const vec signs = vec_signs(v, t->width);
+        return toggled;
+    const vec signs = vec_signs(toggled, t->width);
     return vec_subtract((v & t->mask) ^ signs, signs, t->width);
 }
 
@@ -56,31 +59,52 @@ ALWAYS_INLINE uint64_t test_bits(const test *t, vec a, vec b)
     return bits & vec_greater(room, ~(vec){0}, width);
 }
 
-ALWAYS_INLINE uint64_t test_word(const test *t, const char *a, const char *b, int64_t count)
+/* One row of each operand. */
+typedef struct row_pair {
+    const char *a, *b;
+    vec uniform_b;
+} row_pair;
+
+ALWAYS_INLINE uint64_t test_vector(const test *t, row_pair rows, int64_t at, int64_t bytes)
 {
-    const int64_t bytes = count * t->width;
+    const bool is_whole = bytes == VEC_BYTES;
+    const vec a = is_whole ? vec_load(rows.a + at) : vec_load_part(rows.a + at, bytes);
+    if (t->has_uniform_b)
+        return test_bits(t, a, rows.uniform_b);
+    return test_bits(t, a, is_whole ? vec_load(rows.b + at) : vec_load_part(rows.b + at, bytes));
+}
+
+ALWAYS_INLINE uint64_t test_word(const test *t, row_pair rows, int64_t first, int64_t bytes)
+{
     uint64_t word = 0;
     int64_t at = 0;
     for (; at + VEC_BYTES <= bytes; at += VEC_BYTES)
-        word |= test_bits(t, vec_load(a + at), vec_load(b + at)) << (at / t->width);
+        word |= test_vector(t, rows, first + at, VEC_BYTES) << (at / t->width);
     if (at < bytes)
-        word |= test_bits(t, vec_load_part(a + at, bytes - at), vec_load_part(b + at, bytes - at))
-                << (at / t->width);
+        word |= test_vector(t, rows, first + at, bytes - at) << (at / t->width);
     return word;
 }
 
 ALWAYS_INLINE void test_rows(const kf_bit_rows *rows, kf_rows a, kf_rows b, test t)
 {
     const kf_bit_rows bits = *rows;
+    const int64_t bytes = bits.length * t.width, word_bytes = (int64_t)KF_WORD_BITS * t.width;
     for (int64_t row = 0; row < bits.count; row++) {
         uint64_t *word = bits.words + row * bits.pitch;
-        const char *x = a.first + row * a.pitch;
-        const char *y = t.kind == OUTSIDE ? x : b.first + row * b.pitch;
-        int64_t i = 0;
-        for (; i + KF_WORD_BITS <= bits.length; i += KF_WORD_BITS)
-            *word++ = test_word(&t, x + i * t.width, y + i * t.width, KF_WORD_BITS);
-        if (i < bits.length)
-            *word = test_word(&t, x + i * t.width, y + i * t.width, bits.length - i);
+        row_pair pair = {a.first + row * a.pitch, b.first + row * b.pitch, {0}};
+        if (t.has_uniform_b)
+            pair.uniform_b = vec_load_splat(pair.b, t.width);
+        int64_t at = 0;
+        for (; at + word_bytes <= bytes; at += word_bytes) {
+            prefetch_run(pair.a + at, word_bytes, a.ahead);
+            prefetch_run(pair.b + at, word_bytes, t.has_uniform_b ? 0 : b.ahead);
+            *word++ = test_word(&t, pair, at, word_bytes);
+        }
+        if (at < bytes) {
+            prefetch_run(pair.a + at, bytes - at, a.ahead);
+            prefetch_run(pair.b + at, bytes - at, t.has_uniform_b ? 0 : b.ahead);
+            *word = test_word(&t, pair, at, bytes - at);
+        }
     }
 }
 
@@ -88,8 +112,12 @@ ALWAYS_INLINE void outside_of_width(const kf_bit_rows *bits, const kf_rows *a, c
                                     int width)
 {
     const uint64_t offset = range->first - sign_bit(width);
-    test t = {OUTSIDE, .width = width, .mask = vec_splat(range->kept, width),
-              .offset = vec_splat(offset, width), .limit = vec_splat(range->last - offset, width)};
+    test t = {OUTSIDE,
+              .has_uniform_b = true,
+              .width = width,
+              .mask = vec_splat(range->kept, width),
+              .offset = vec_splat(offset, width),
+              .limit = vec_splat(range->last - offset, width)};
     if (range->is_float) {
         t.is_float = true;
         test_rows(bits, *a, *a, t);
@@ -100,14 +128,17 @@ ALWAYS_INLINE void outside_of_width(const kf_bit_rows *bits, const kf_rows *a, c
 
 static void test_outside(const kf_bit_rows *bits, const kf_rows *a, const kf_key_range *range)
 {
-    if (range->width == 1)
-        outside_of_width(bits, a, range, 1);
-    else if (range->width == 2)
-        outside_of_width(bits, a, range, 2);
-    else if (range->width == 4)
-        outside_of_width(bits, a, range, 4);
-    else
-        outside_of_width(bits, a, range, 8);
+    KF_WITH_LANE_WIDTH(range->width, outside_of_width, bits, a, range);
+}
+
+ALWAYS_INLINE void compare_rows(const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, test t)
+{
+    if (b->uniform) {
+        t.has_uniform_b = true;
+        test_rows(bits, *a, *b, t);
+        return;
+    }
+    test_rows(bits, *a, *b, t);
 }
 
 ALWAYS_INLINE void compare_as(const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b,
@@ -115,12 +146,15 @@ ALWAYS_INLINE void compare_as(const kf_bit_rows *bits, const kf_rows *a, const k
 {
     if (relation == KERF_EQ) {
         t.kind = EQUAL;
-        test_rows(bits, *a, *b, t);
+        compare_rows(bits, a, b, t);
         return;
     }
     t.kind = ORDER;
-    t.invert = relation == KERF_LE ? UINT64_MAX : 0;
-    test_rows(bits, relation == KERF_LE ? *a : *b, relation == KERF_LE ? *b : *a, t);
+    t.invert = relation == KERF_LE || relation == KERF_GE ? UINT64_MAX : 0;
+    /* Inverting every bit reverses the order of integers, and the sign of floats. */
+    if (relation == KERF_LT || relation == KERF_GE)
+        t.toggled = ~t.toggled;
+    compare_rows(bits, a, b, t);
 }
 
 ALWAYS_INLINE void compare_of_width(const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b,
@@ -134,7 +168,7 @@ ALWAYS_INLINE void compare_of_width(const kf_bit_rows *bits, const kf_rows *a, c
         compare_as(bits, a, b, relation, floats);
     } else {
         const uint64_t toggled = dtype->family == KF_SIGNED ? 0 : sign_bit(width);
-        compare_as(bits, a, b, relation, (test){.width = width, .mask = vec_splat(toggled, width)});
+        compare_as(bits, a, b, relation, (test){.width = width, .toggled = vec_splat(toggled, width)});
     }
 }
 
@@ -142,14 +176,7 @@ static void test_compare(const kf_bit_rows *bits, const kf_rows *a, const kf_row
                          const kf_dtype_info *dtype)
 {
     const int width = dtype->family == KF_COMPLEX ? dtype->width / 2 : dtype->width;
-    if (width == 1)
-        compare_of_width(bits, a, b, relation, dtype, 1);
-    else if (width == 2)
-        compare_of_width(bits, a, b, relation, dtype, 2);
-    else if (width == 4)
-        compare_of_width(bits, a, b, relation, dtype, 4);
-    else
-        compare_of_width(bits, a, b, relation, dtype, 8);
+    KF_WITH_LANE_WIDTH(width, compare_of_width, bits, a, b, relation, dtype);
 }
 
 #endif

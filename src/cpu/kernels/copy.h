@@ -12,6 +12,7 @@ typedef struct run_source {
     bool splat;
     const char *from;
     vec pattern;
+    int64_t ahead;
 } run_source;
 
 ALWAYS_INLINE vec run_vector(run_source source, int64_t at)
@@ -34,27 +35,48 @@ ALWAYS_INLINE void write_plainly(char *to, run_source source, int64_t at, int64_
                        end - at);
 }
 
-/* Writes a run of at least one vector with aligned stores. A pattern has a period of width bytes, so one that
-   would then fall out of step stays unaligned. */
-ALWAYS_INLINE void write_run(char *to, run_source source, int64_t bytes, int width, bool streams)
+ALWAYS_INLINE void prefetch_source(run_source source, int64_t at)
+{
+    if (!source.splat)
+        prefetch(source.from, at + source.ahead);
+}
+
+/* Streams the whole cache lines of a run. */
+ALWAYS_INLINE void stream_run(char *to, run_source source, int64_t bytes)
+{
+    int64_t at = bytes_to_boundary(to, KF_LINE_BYTES);
+    write_plainly(to, source, 0, at);
+    for (; at + KF_LINE_BYTES <= bytes; at += KF_LINE_BYTES) {
+        prefetch_source(source, at);
+        for (int i = 0; i < KF_LINE_BYTES; i += VEC_BYTES)
+            vec_stream(to + at + i, run_vector(source, at + i));
+    }
+    write_plainly(to, source, at, bytes);
+}
+
+ALWAYS_INLINE void write_line(char *to, int64_t ahead, run_source source, int64_t at)
+{
+    prefetch_source(source, at);
+    prefetch(to, at + ahead);
+    for (int i = 0; i < KF_LINE_BYTES; i += VEC_BYTES)
+        vec_store(to + at + i, run_vector(source, at + i));
+}
+
+/* Writes a run of at least a cache line with aligned stores. A pattern has a period of width bytes, so one
+   that would then fall out of step stays unaligned. */
+ALWAYS_INLINE void write_run(char *to, const kf_ends *ends, run_source source, int64_t bytes, int width)
 {
     const bool aligns = (uintptr_t)to % width == 0;
-    if (STREAMS && streams && aligns && bytes >= STREAMED_RUN_BYTES) {
-        int64_t at = bytes_to_boundary(to, KF_LINE_BYTES);
-        const int64_t lines_end = at + (bytes - at) / KF_LINE_BYTES * KF_LINE_BYTES;
-        write_plainly(to, source, 0, at);
-        for (; at < lines_end; at += VEC_BYTES)
-            vec_stream(to + at, run_vector(source, at));
-        write_plainly(to, source, at, bytes);
+    if (STREAMS && ends->streams && aligns && bytes >= STREAMED_RUN_BYTES) {
+        stream_run(to, source, bytes);
         return;
     }
-    const int64_t last = bytes - VEC_BYTES;
-    vec_store(to, run_vector(source, 0));
-#pragma GCC unroll 2
-    for (int64_t at = aligns ? bytes_to_boundary(to + 1, VEC_BYTES) + 1 : VEC_BYTES; at < last;
-         at += VEC_BYTES)
-        vec_store(to + at, run_vector(source, at));
-    vec_store(to + last, run_vector(source, last));
+    const int64_t last = bytes - KF_LINE_BYTES;
+    write_line(to, ends->to_ahead, source, 0);
+    for (int64_t at = aligns ? bytes_to_boundary(to + 1, KF_LINE_BYTES) + 1 : KF_LINE_BYTES; at < last;
+         at += KF_LINE_BYTES)
+        write_line(to, ends->to_ahead, source, at);
+    write_line(to, ends->to_ahead, source, last);
 }
 
 typedef enum cell_fit { EXACTLY, UP_TO_TWICE, AT_LEAST } cell_fit;
@@ -63,12 +85,13 @@ ALWAYS_INLINE void copy_cells(const kf_move *move, cell_fit fit, int size)
 {
     const kf_move m = *move;
     for (int64_t row = 0; row < m.outer.count; row++) {
-        char *to = m.to + row * m.outer.to;
-        const char *from = m.from + row * m.outer.from;
+        char *to = m.ends.to + row * m.outer.to;
+        const char *from = m.ends.from + row * m.outer.from;
         if (fit == AT_LEAST) {
             for (int64_t i = 0; i < m.inner.count; i++)
-                write_run(to + i * m.inner.to, (run_source){.from = from + i * m.inner.from}, m.cell, 1,
-                          m.streams);
+                write_run(to + i * m.inner.to, &m.ends,
+                          (run_source){.from = from + i * m.inner.from, .ahead = m.ends.from_ahead}, m.cell,
+                          1);
             continue;
         }
 #pragma GCC unroll 4
@@ -108,27 +131,18 @@ ALWAYS_INLINE void splat_rows(const kf_move *move, int width)
     const kf_move m = *move;
     const int64_t bytes = m.inner.count * width;
     for (int64_t row = 0; row < m.outer.count; row++) {
-        char *to = m.to + row * m.outer.to;
-        const run_source source = {true, NULL, vec_load_splat(m.from + row * m.outer.from, width)};
-        if (bytes < VEC_BYTES)
-            vec_store_part(to, source.pattern, bytes);
+        char *to = m.ends.to + row * m.outer.to;
+        const run_source source = {true, .pattern = vec_load_splat(m.ends.from + row * m.outer.from, width)};
+        if (bytes < KF_LINE_BYTES)
+            write_plainly(to, source, 0, bytes);
         else
-            write_run(to, source, bytes, width, m.streams);
+            write_run(to, &m.ends, source, bytes, width);
     }
 }
 
 static void move_splat(const kf_move *move)
 {
-    if (move->cell == 1)
-        splat_rows(move, 1);
-    else if (move->cell == 2)
-        splat_rows(move, 2);
-    else if (move->cell == 4)
-        splat_rows(move, 4);
-    else if (move->cell == 8)
-        splat_rows(move, 8);
-    else
-        splat_rows(move, 16);
+    KF_WITH_WIDTH(move->cell, splat_rows, move);
 }
 
 #endif

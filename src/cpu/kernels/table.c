@@ -2,6 +2,7 @@
 #include "cpu/kernels/bits.h"
 #include "cpu/kernels/blend.h"
 #include "cpu/kernels/close.h"
+#include "cpu/kernels/compact.h"
 #include "cpu/kernels/compare.h"
 #include "cpu/kernels/copy.h"
 #include "cpu/kernels/count.h"

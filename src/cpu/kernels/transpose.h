@@ -1,8 +1,8 @@
-/* Transposes, one square of elements at a time. */
+/* Transposes, one block of elements at a time. */
 #ifndef KERF_CPU_KERNELS_TRANSPOSE_H
 #define KERF_CPU_KERNELS_TRANSPOSE_H
 
-#include "cpu/kernels/copy.h"
+#include "cpu/simd/vector.h"
 
 /* Transposes count vectors as a square of lanes: log2(count) perfect shuffles do that. */
 ALWAYS_INLINE void transpose_lanes(vec *v, int64_t count, int width)
@@ -19,79 +19,161 @@ ALWAYS_INLINE void transpose_lanes(vec *v, int64_t count, int width)
     }
 }
 
-/* A square whose side is one vector, or 16 bytes. Each side of it is touched once, in whole rows, so pitches
-   that collide in the cache do little harm. */
-ALWAYS_INLINE void transpose_square(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
-                                    int side_bytes, int width)
+/* The rows of one side of a block lie at first + offsets[i]. */
+typedef struct block_rows {
+    char *first;
+    const int64_t *offsets;
+    int64_t ahead;
+} block_rows;
+
+ALWAYS_INLINE const char *source_row(block_rows from, int64_t i)
 {
-    const int64_t parts = side_bytes / 16, lanes = 16 / width;
-    vec v[VEC_BYTES / 16][16];
-#pragma GCC unroll 4
-    for (int64_t part = 0; part < parts; part++) {
+    const char *row = from.first + from.offsets[i];
+    prefetch(row, from.ahead);
+    return row;
+}
+
+ALWAYS_INLINE void store_row(block_rows to, int64_t i, vec v, int part, int bytes)
+{
+    if (to.offsets[i] == KF_NO_ROW)
+        return;
+    char *row = to.first + to.offsets[i];
+    prefetch(row, to.ahead);
+    if (bytes == VEC_BYTES)
+        vec_store(row, v);
+    else
+        vec_store_part16(row, v, part);
+}
+
+/* A block whose source rows are 16 bytes. Each vector takes as many of them as a destination row has parts.
+ */
+ALWAYS_INLINE void transpose_narrow_block(block_rows to, int to_bytes, block_rows from, int width)
+{
+    const int lanes = 16 / width;
+    vec v[16];
 #pragma GCC unroll 16
-        for (int64_t i = 0; i < lanes; i++) {
-            const char *row = from + (part * lanes + i) * from_pitch;
-            v[part][i] = side_bytes == VEC_BYTES
-                             ? vec_load(row)
-                             : (vec)(vec_u64){kf_load_unsigned(row, 8), kf_load_unsigned(row + 8, 8)};
-        }
+    for (int i = 0; i < lanes; i++) {
+        v[i] = (vec){0};
+#pragma GCC unroll 4
+        for (int part = 0; part < to_bytes / 16; part++)
+            v[i] = vec_load_part16(v[i], part, source_row(from, part * lanes + i));
+    }
+    transpose_lanes(v, lanes, width);
+#pragma GCC unroll 16
+    for (int i = 0; i < lanes; i++)
+        store_row(to, i, v[i], 0, to_bytes);
+}
+
+/* A block whose source rows are whole vectors. Each row is touched once, so pitches that collide in the cache
+   do little harm. */
+ALWAYS_INLINE void transpose_wide_block(block_rows to, int to_bytes, block_rows from, int width)
+{
+    enum { PARTS = VEC_BYTES / 16 };
+    const int lanes = 16 / width, to_parts = to_bytes / 16;
+    vec v[PARTS][16];
+#pragma GCC unroll 4
+    for (int part = 0; part < to_parts; part++) {
+#pragma GCC unroll 16
+        for (int i = 0; i < lanes; i++)
+            v[part][i] = vec_load(source_row(from, part * lanes + i));
         transpose_lanes(v[part], lanes, width);
     }
 #pragma GCC unroll 16
-    for (int64_t i = 0; i < lanes; i++) {
-        vec column[VEC_BYTES / 16];
-        for (int64_t part = 0; part < parts; part++)
-            column[part] = v[part][i];
-        transpose_lanes(column, parts, 16);
-        for (int64_t part = 0; part < parts; part++)
-            memcpy(to + (part * lanes + i) * to_pitch, &column[part], side_bytes);
+    for (int i = 0; i < lanes; i++) {
+        vec column[PARTS];
+        for (int part = 0; part < PARTS; part++)
+            column[part] = v[part % to_parts][i];
+        transpose_lanes(column, to_parts, 16);
+#pragma GCC unroll 4
+        for (int part = 0; part < PARTS; part++)
+            store_row(to, part * lanes + i, column[part], part, to_bytes);
     }
 }
 
-/* The last square along each side overlaps the one before it. */
-ALWAYS_INLINE void transpose_squares(const kf_move *move, int side_bytes, int width)
+/* A move, with the number of adjacent elements on each side. */
+typedef struct transposition {
+    kf_move move;
+    int64_t to_count, from_count;
+} transposition;
+
+/* The rows that a side's elements start, from the one at index on. */
+ALWAYS_INLINE block_rows rows_from(const kf_side *side, int64_t index, int64_t stride, const char *origin,
+                                   int64_t ahead)
 {
-    const kf_move m = *move;
-    const int count = side_bytes / width;
-    for (int64_t i = 0; i < m.inner.count; i += count) {
-        const int64_t column = kf_min(i, m.inner.count - count);
-        for (int64_t j = 0; j < m.outer.count; j += count) {
-            const int64_t row = kf_min(j, m.outer.count - count);
-            transpose_square(m.to + row * m.outer.to + column * width, m.outer.to,
-                             m.from + column * m.inner.from + row * width, m.inner.from, side_bytes, width);
+    const int64_t turns = side->period == 1 ? index : (uint32_t)index / (uint32_t)side->period;
+    return (block_rows){(char *)origin + turns * stride, side->rows + (index - turns * side->period), ahead};
+}
+
+/* The last block along each side overlaps the one before it. */
+ALWAYS_INLINE void transpose_blocks(const transposition *t, int to_bytes, int from_bytes, int width)
+{
+    const kf_move m = t->move;
+    const kf_transpose *sides = &m.pattern->transpose;
+    const int64_t to_count = t->to_count, from_count = t->from_count;
+    for (int64_t i = 0; i < to_count; i += to_bytes / width) {
+        const int64_t column = kf_min(i, to_count - to_bytes / width);
+        const block_rows sources =
+            rows_from(&sides->destination, column, m.inner.from, m.ends.from, m.ends.from_ahead);
+        for (int64_t j = 0; j < from_count; j += from_bytes / width) {
+            const int64_t row = kf_min(j, from_count - from_bytes / width);
+            block_rows from = sources,
+                       to = rows_from(&sides->source, row, m.outer.to, m.ends.to, m.ends.to_ahead);
+            from.first += row * width;
+            to.first += column * width;
+            if (from_bytes == 16)
+                transpose_narrow_block(to, to_bytes, from, width);
+            else
+                transpose_wide_block(to, to_bytes, from, width);
         }
     }
 }
 
-ALWAYS_INLINE void transpose(const kf_move *move, int width)
+/* For a sliver at the edge of a layout. */
+ALWAYS_INLINE void transpose_elements(const transposition *t, int width)
 {
-    const int64_t side_bytes = kf_min(move->inner.count, move->outer.count) * width;
-    if (side_bytes >= VEC_BYTES)
-        transpose_squares(move, VEC_BYTES, width);
-    else if (side_bytes >= 16)
-        transpose_squares(move, 16, width);
+    const kf_move m = t->move;
+    const kf_transpose *sides = &m.pattern->transpose;
+    for (int64_t j = 0; j < t->from_count; j++) {
+        const block_rows to = rows_from(&sides->source, j, m.outer.to, m.ends.to, 0);
+        for (int64_t i = 0; *to.offsets != KF_NO_ROW && i < t->to_count; i++) {
+            const block_rows from = rows_from(&sides->destination, i, m.inner.from, m.ends.from, 0);
+            memcpy(to.first + *to.offsets + i * width, from.first + *from.offsets + j * width, width);
+        }
+    }
+}
+
+ALWAYS_INLINE void transpose(const transposition *t, int width)
+{
+    const int64_t to_bytes = t->to_count * width, from_bytes = t->from_count * width;
+    if (to_bytes >= VEC_BYTES && from_bytes >= VEC_BYTES)
+        transpose_blocks(t, VEC_BYTES, VEC_BYTES, width);
+    else if (to_bytes < 16 || from_bytes < 16)
+        transpose_elements(t, width);
+    else if (to_bytes >= VEC_BYTES)
+        transpose_blocks(t, VEC_BYTES, 16, width);
+    else if (from_bytes >= VEC_BYTES)
+        transpose_blocks(t, 16, VEC_BYTES, width);
     else
-        move_cells(move);
+        transpose_blocks(t, 16, 16, width);
+}
+
+static int64_t side_length(const kf_side *side, kf_loop loop)
+{
+    return (loop.count - 1) * side->period + side->reach;
 }
 
 static void move_transpose(const kf_move *move)
 {
-    kf_move m = *move;
-    if (m.outer.from < 0) {
-        m.to += (m.outer.count - 1) * m.outer.to;
-        m.from += (m.outer.count - 1) * m.outer.from;
-        m.outer = (kf_loop){m.outer.count, -m.outer.to, -m.outer.from};
+    const kf_transpose *sides = &move->pattern->transpose;
+    transposition t = {*move, side_length(&sides->destination, move->inner),
+                       side_length(&sides->source, move->outer)};
+    kf_move *m = &t.move;
+    if (m->outer.from < 0) {
+        m->ends.to += (m->outer.count - 1) * m->outer.to;
+        m->ends.from += (m->outer.count - 1) * m->outer.from;
+        m->outer.to = -m->outer.to;
     }
-    if (m.cell == 1)
-        transpose(&m, 1);
-    else if (m.cell == 2)
-        transpose(&m, 2);
-    else if (m.cell == 4)
-        transpose(&m, 4);
-    else if (m.cell == 8)
-        transpose(&m, 8);
-    else
-        transpose(&m, 16);
+    KF_WITH_WIDTH(m->cell, transpose, &t);
 }
 
 #endif

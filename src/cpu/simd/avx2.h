@@ -46,6 +46,18 @@ ALWAYS_INLINE vec vec_zip(vec first, vec second, bool high, int width)
     }
 }
 
+ALWAYS_INLINE vec vec_load_part16(vec v, int part, const char *from)
+{
+    const __m128i half = _mm_loadu_si128((const void *)from);
+    return (vec)(part ? _mm256_inserti128_si256((__m256i)v, half, 1) : _mm256_castsi128_si256(half));
+}
+
+ALWAYS_INLINE void vec_store_part16(char *to, vec v, int part)
+{
+    _mm_storeu_si128((void *)to,
+                     part ? _mm256_extracti128_si256((__m256i)v, 1) : _mm256_castsi256_si128((__m256i)v));
+}
+
 ALWAYS_INLINE void vec_stream(char *to, vec v)
 {
     _mm256_stream_si256((void *)to, (__m256i)v);

@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define WINDOW_BYTES 64
+#define COMPRESSES 1
 enum { STREAMS = true, STORES_GAPS = true };
 
 ALWAYS_INLINE uint64_t vec_greater(vec a, vec b, int width)
@@ -41,21 +42,23 @@ ALWAYS_INLINE vec vec_blend(uint64_t bits, vec a, vec b, int width)
     }
 }
 
-ALWAYS_INLINE void vec_overwrite(char *to, uint64_t bits, vec v, int width)
+ALWAYS_INLINE vec vec_compress(uint64_t bits, vec v, int width)
 {
-    if (width == 1)
-        _mm512_mask_storeu_epi8(to, bits, (__m512i)v);
-    else if (width == 2)
-        _mm512_mask_storeu_epi16(to, (__mmask32)bits, (__m512i)v);
-    else if (width == 4)
-        _mm512_mask_storeu_epi32(to, (__mmask16)bits, (__m512i)v);
-    else
-        _mm512_mask_storeu_epi64(to, quadword_mask(bits, width), (__m512i)v);
+    switch (width) {
+    case 1:
+        return (vec)_mm512_mask_compress_epi8((__m512i)v, bits, (__m512i)v);
+    case 2:
+        return (vec)_mm512_mask_compress_epi16((__m512i)v, (__mmask32)bits, (__m512i)v);
+    case 4:
+        return (vec)_mm512_mask_compress_epi32((__m512i)v, (__mmask16)bits, (__m512i)v);
+    default:
+        return (vec)_mm512_mask_compress_epi64((__m512i)v, quadword_mask(bits, width), (__m512i)v);
+    }
 }
 
 ALWAYS_INLINE void vec_store_bytes(char *to, uint64_t bits, vec v)
 {
-    vec_overwrite(to, bits, v, 1);
+    _mm512_mask_storeu_epi8(to, bits, (__m512i)v);
 }
 
 ALWAYS_INLINE vec vec_load_part(const char *from, int64_t bytes)
@@ -66,6 +69,30 @@ ALWAYS_INLINE vec vec_load_part(const char *from, int64_t bytes)
 ALWAYS_INLINE void vec_store_part(char *to, vec v, int64_t bytes)
 {
     vec_store_bytes(to, _bzhi_u64(UINT64_MAX, (unsigned)bytes), v);
+}
+
+ALWAYS_INLINE vec vec_load_part16(vec v, int part, const char *from)
+{
+    const __m128i quarter = _mm_loadu_si128((const void *)from);
+    switch (part) {
+    case 0:
+        return (vec)_mm512_castsi128_si512(quarter);
+    case 1:
+        return (vec)_mm512_inserti32x4((__m512i)v, quarter, 1);
+    case 2:
+        return (vec)_mm512_inserti32x4((__m512i)v, quarter, 2);
+    default:
+        return (vec)_mm512_inserti32x4((__m512i)v, quarter, 3);
+    }
+}
+
+ALWAYS_INLINE void vec_store_part16(char *to, vec v, int part)
+{
+    const __m512i whole = (__m512i)v;
+    _mm_storeu_si128((void *)to, part == 0   ? _mm512_castsi512_si128(whole)
+                                 : part == 1 ? _mm512_extracti32x4_epi32(whole, 1)
+                                 : part == 2 ? _mm512_extracti32x4_epi32(whole, 2)
+                                             : _mm512_extracti32x4_epi32(whole, 3));
 }
 
 ALWAYS_INLINE vec vec_zip(vec first, vec second, bool high, int width)

@@ -13,6 +13,7 @@
 #include "cpu/simd/neon.h"
 #endif
 
+#define COMPRESSES 0
 enum { STORES_GAPS = false };
 
 ALWAYS_INLINE uint64_t vec_greater(vec a, vec b, int width)
@@ -53,11 +54,6 @@ ALWAYS_INLINE vec vec_blend(uint64_t bits, vec a, vec b, int width)
     return b ^ ((a ^ b) & lanes_of_bits(bits, width));
 }
 
-ALWAYS_INLINE void vec_overwrite(char *to, uint64_t bits, vec v, int width)
-{
-    vec_store(to, vec_blend(bits, v, vec_load(to), width));
-}
-
 /* Copies 1 to 32 bytes. */
 __attribute__((noinline)) static void copy_part(char *to, const char *from, int64_t bytes)
 {
@@ -84,6 +80,20 @@ ALWAYS_INLINE void vec_store_part(char *to, vec v, int64_t bytes)
 {
     copy_part(to, (const char *)&v, bytes);
 }
+
+#if VEC_BYTES == 16
+ALWAYS_INLINE vec vec_load_part16(vec v, int part, const char *from)
+{
+    (void)v, (void)part;
+    return vec_load(from);
+}
+
+ALWAYS_INLINE void vec_store_part16(char *to, vec v, int part)
+{
+    (void)part;
+    vec_store(to, v);
+}
+#endif
 
 ALWAYS_INLINE void vec_store_bytes(char *to, uint64_t bits, vec v)
 {

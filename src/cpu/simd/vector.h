@@ -5,10 +5,14 @@
 
      vec_greater     the bits of a > b, for signed lanes of up to 8 bytes
      vec_blend       a where a bit is set and b elsewhere, ignoring bits past the last lane
-     vec_overwrite   stores the lanes whose bits are set, and may rewrite the others unchanged
      vec_load_part   the first bytes of a vector, touching no others; likewise vec_store_part
      vec_zip         interleaves the low or high halves of each 16 bytes; at width 16, of the whole vectors
+     vec_load_part16 one 16-byte part of a vector, replaced from memory; likewise vec_store_part16
      vec_stream      an aligned store that bypasses the cache if STREAMS, complete after vec_fence
+
+   Where COMPRESSES is not 0:
+
+     vec_compress    the lanes whose bits are set, moved down to the lowest
 
    Where WINDOW_BYTES is not 0:
 
@@ -42,6 +46,18 @@ ALWAYS_INLINE vec vec_load(const void *from)
 ALWAYS_INLINE void vec_store(void *to, vec v)
 {
     *(vec_unaligned *)to = v;
+}
+
+/* Any address will do, since a prefetch cannot fault. */
+ALWAYS_INLINE void prefetch(const char *at, int64_t ahead)
+{
+    __builtin_prefetch((const void *)((uintptr_t)at + (uintptr_t)ahead)); // NOLINT(performance-no-int-to-ptr)
+}
+
+ALWAYS_INLINE void prefetch_run(const char *at, int64_t bytes, int64_t ahead)
+{
+    for (int64_t i = 0; ahead && i < bytes; i += KF_LINE_BYTES)
+        prefetch(at, i + ahead);
 }
 
 ALWAYS_INLINE vec vec_splat(uint64_t value, int width)

@@ -1,0 +1,198 @@
+/* Writes out the elements, or the indices, at which bits are set. */
+#ifndef KERF_CPU_KERNELS_COMPACT_H
+#define KERF_CPU_KERNELS_COMPACT_H
+
+#include "cpu/kernels/bits.h"
+#include "cpu/kernels/count.h"
+
+enum {
+    BLOCK_BITS = 4096,
+    /* Indices of up to this rank get a loop of their own. */
+    UNROLLED_RANK = 4
+};
+
+/* How far a compaction has come. */
+typedef struct cursor {
+    const kf_layout *layout;
+    int64_t row_first; /* the number of the first element of the layout's current row */
+    int64_t index[KERF_MAX_RANK];
+    const char *row; /* in the source */
+    char *out;
+} cursor;
+
+__attribute__((noinline)) static void skip_rows(cursor *c, int64_t element)
+{
+    const kf_layout *layout = c->layout;
+    int64_t carry = (element - c->row_first) / layout->extents[0];
+    c->row_first += carry * layout->extents[0];
+    for (int axis = 1; carry; axis++) {
+        const int64_t old = c->index[axis], sum = old + carry, extent = layout->extents[axis];
+        carry = sum < extent ? 0 : sum / extent;
+        c->index[axis] = sum - carry * extent;
+        if (c->row)
+            c->row += (c->index[axis] - old) * layout->operands[0].strides[axis];
+    }
+}
+
+/* Moves on to the row that holds an element, and returns the element's column. */
+ALWAYS_INLINE int64_t advance_to(cursor *c, int64_t element, int64_t length, bool has_source)
+{
+    const int64_t column = element - c->row_first;
+    if (column < length)
+        return column;
+    if (column < 2 * length && c->index[1] + 1 < c->layout->extents[1]) {
+        c->row_first += length;
+        c->index[1]++;
+        if (has_source)
+            c->row += c->layout->operands[0].strides[1];
+    } else {
+        skip_rows(c, element);
+    }
+    return element - c->row_first;
+}
+
+/* Lists the set bits of a word. Up to a word's worth of the list after them is overwritten. */
+ALWAYS_INLINE void list_word(uint16_t *list, uint64_t word, uint16_t first)
+{
+#if COMPRESSES
+    enum { LANES = VEC_BYTES / 2 };
+    vec_u16 numbers = {0};
+    for (int i = 0; i < LANES; i++)
+        numbers[i] = (uint16_t)i;
+    for (int at = 0; at < KF_WORD_BITS; at += LANES) {
+        vec_store(list, vec_compress(word >> at, (vec)(numbers + (uint16_t)(first + at)), 2));
+        list += __builtin_popcountll(word >> at & kf_low_bits(LANES));
+    }
+#else
+    /* Two at a time, set or not, so that sparse words take no branch. */
+    do {
+        for (int i = 0; i < 2; i++, word &= word - 1)
+            *list++ = (uint16_t)(first + __builtin_ctzll(word | UINT64_C(1) << 63));
+    } while (word);
+#endif
+}
+
+/* Elements [first, first + length) of a compaction, of which the first count that are set are wanted. */
+typedef struct block {
+    const uint64_t *words;
+    int64_t first, length, count;
+    uint16_t list[BLOCK_BITS + KF_WORD_BITS]; /* of those elements, counted from first */
+} block;
+
+static void list_block(block *b)
+{
+    uint16_t *list = b->list;
+    for (int64_t i = 0; i < kf_words_for(b->length); i++) {
+        list_word(list, b->words[i], (uint16_t)(i * KF_WORD_BITS));
+        list += __builtin_popcountll(b->words[i]);
+    }
+}
+
+ALWAYS_INLINE void write_indices_of_rank(cursor *c, const block *b, int rank)
+{
+    const int64_t length = c->layout->extents[0], first = b->first, count = b->count;
+    int64_t *restrict out = (int64_t *)c->out;
+    for (int64_t i = 0; i < count; i++, out += rank) {
+        out[rank - 1] = rank == 1 ? first + b->list[i] : advance_to(c, first + b->list[i], length, false);
+        for (int axis = 1; axis < rank; axis++)
+            out[rank - 1 - axis] = c->index[axis];
+    }
+}
+
+static void write_indices(cursor *c, block *b)
+{
+    const int rank = c->layout->rank;
+    list_block(b);
+    if (rank == 1)
+        write_indices_of_rank(c, b, 1);
+    else if (rank == 2)
+        write_indices_of_rank(c, b, 2);
+    else if (rank == 3)
+        write_indices_of_rank(c, b, 3);
+    else if (rank == UNROLLED_RANK)
+        write_indices_of_rank(c, b, UNROLLED_RANK);
+    else
+        write_indices_of_rank(c, b, rank);
+}
+
+ALWAYS_INLINE void gather_elements(cursor *c, const block *b, int width)
+{
+    const int64_t length = c->layout->extents[0], stride = c->layout->operands[0].strides[0];
+    const int64_t first = b->first, count = b->count;
+    char *restrict out = c->out;
+    const int64_t column = advance_to(c, first, length, true);
+    if (column + b->length <= length) {
+        const char *from = c->row + column * stride;
+        for (int64_t i = 0; i < count; i++)
+            memcpy(out + i * width, from + b->list[i] * stride, width);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t offset = advance_to(c, first + b->list[i], length, true) * stride;
+        memcpy(out + i * width, c->row + offset, width);
+    }
+}
+
+#if COMPRESSES
+/* For a source whose rows are adjacent elements, and a block all of whose set elements are wanted. */
+ALWAYS_INLINE void compress_elements(cursor *c, const block *b, int width)
+{
+    const int64_t length = c->layout->extents[0], lanes = VEC_BYTES / width, end = b->length;
+    const char *bits = (const char *)b->words;
+    char *out = c->out;
+    for (int64_t at = 0; at < end;) {
+        const int64_t column = advance_to(c, b->first + at, length, true);
+        const int64_t count = kf_min(kf_min(length - column, end - at), KF_WORD_BITS);
+        const char *from = c->row + column * width;
+        uint64_t word = load_word(bits, 8 * kf_words_for(end), at) & kf_low_bits(count);
+        for (int64_t i = 0; i < count; i += lanes, word = word >> 1 >> (lanes - 1)) {
+            const int64_t bytes = (int64_t)__builtin_popcountll(word & kf_low_bits(lanes)) * width;
+            const vec v = vec_load_part(from + i * width, kf_min(count - i, lanes) * width);
+            vec_store_part(out, vec_compress(word, v, width), bytes);
+            out += bytes;
+        }
+        at += count;
+    }
+}
+#endif
+
+static void write_elements(cursor *c, block *b, bool takes_all)
+{
+    const kf_operand *source = &c->layout->operands[0];
+#if COMPRESSES
+    /* Compressing a vector takes about as long as gathering three elements. */
+    const int64_t lanes = kf_min(VEC_BYTES / source->width, c->layout->extents[0]);
+    if (takes_all && source->strides[0] == source->width && b->count * lanes > 3 * b->length) {
+        KF_WITH_WIDTH(source->width, compress_elements, c, b);
+        return;
+    }
+#endif
+    (void)takes_all;
+    list_block(b);
+    KF_WITH_WIDTH(source->width, gather_elements, c, b);
+}
+
+static void compact(const kf_compaction *piece)
+{
+    const kf_compact_plan *plan = piece->plan;
+    const kf_layout *layout = &plan->layout;
+    const kf_operand *source = layout->operand_count ? &layout->operands[0] : NULL;
+    const int64_t item_bytes = source ? source->width : layout->rank * (int64_t)sizeof(int64_t);
+    cursor c = {layout, .row = source ? source->base + source->origin : NULL};
+    block b;
+    int64_t place = piece->place;
+    for (b.first = piece->first; b.first < piece->last && place < plan->capacity; b.first += BLOCK_BITS) {
+        b.words = (const uint64_t *)plan->bits + b.first / KF_WORD_BITS;
+        b.length = kf_min(BLOCK_BITS, piece->last - b.first);
+        const int64_t set = count_bits(b.words, 0, b.length);
+        b.count = kf_min(set, plan->capacity - place);
+        c.out = (char *)plan->out + place * item_bytes;
+        if (set && source)
+            write_elements(&c, &b, b.count == set);
+        else if (set)
+            write_indices(&c, &b);
+        place += set;
+    }
+}
+
+#endif

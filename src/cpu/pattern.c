@@ -1,0 +1,210 @@
+#include "cpu/pattern.h"
+
+/* A transpose reads the gaps between source elements as well. Past this ratio that costs more than it gains.
+ */
+enum { SPARSEST_SOURCE = 4 };
+
+/* The cells that one step of a shuffle writes. */
+typedef struct cell_list {
+    int count;
+    int64_t span; /* in the destination */
+    uint8_t to[KF_LINE_BYTES];
+    int64_t from[KF_LINE_BYTES];
+} cell_list;
+
+static int64_t turns_that_fit(const cell_list *cells, kf_loop loop, const kf_kernels *kernels)
+{
+    if (loop.to < cells->span || (loop.to > cells->span && !kernels->stores_gaps))
+        return 1;
+    return kf_min(loop.count, (kernels->vector_bytes - cells->span) / loop.to + 1);
+}
+
+static void repeat_cells(cell_list *cells, kf_loop loop, int64_t turns)
+{
+    const int count = cells->count;
+    for (int i = 0; i < count; i++) {
+        const int64_t to = cells->to[i], from = cells->from[i];
+        for (int64_t turn = 1; turn < turns; turn++) {
+            cells->to[turn * count + i] = (uint8_t)(to + turn * loop.to);
+            cells->from[turn * count + i] = from + turn * loop.from;
+        }
+    }
+    cells->count *= (int)turns;
+    cells->span += (turns - 1) * loop.to;
+}
+
+/* Opens a window at the lowest cell, and takes the cells that it holds off the list. */
+static void add_window(kf_shuffle *shuffle, cell_list *cells, int64_t cell, int window_bytes)
+{
+    const int count = cells->count;
+    int64_t lowest = INT64_MAX;
+    for (int i = 0; i < count; i++)
+        lowest = kf_min(lowest, cells->from[i]);
+    uint8_t *indices = memset(shuffle->indices[shuffle->windows], KF_NO_BYTE, KF_LINE_BYTES);
+    shuffle->offsets[shuffle->windows++] = lowest;
+
+    const uint64_t cell_bytes = kf_low_bits(cell);
+    uint64_t stored = 0;
+    int left = 0;
+    for (int i = 0; i < count; i++) {
+        const int64_t to = cells->to[i], from = cells->from[i];
+        if (from + cell > lowest + window_bytes) {
+            cells->to[left] = (uint8_t)to;
+            cells->from[left++] = from;
+            continue;
+        }
+        for (int64_t byte = 0; byte < cell; byte++)
+            indices[to + byte] = (uint8_t)(from - lowest + byte);
+        stored |= cell_bytes << to;
+    }
+    cells->count = left;
+    shuffle->stored |= stored;
+}
+
+bool kf_plan_shuffle(kf_route *route, const kf_kernels *kernels, int most_windows)
+{
+    const int64_t cell = route->legs[KF_CELL].loop.count;
+    cell_list cells;
+    cells.count = 1;
+    cells.span = cell;
+    cells.from[0] = cells.to[0] = 0;
+    kf_shuffle *shuffle = &route->pattern.shuffle;
+    const kf_leg *leg = &route->legs[KF_INNER], *end = &route->legs[route->leg_count];
+    for (;; leg++) {
+        shuffle->turns = turns_that_fit(&cells, leg->loop, kernels);
+        repeat_cells(&cells, leg->loop, shuffle->turns);
+        if (shuffle->turns < leg->loop.count || leg->varying_axis >= 0 || leg + 1 == end)
+            break;
+    }
+    shuffle->has_gaps = cells.count * cell != shuffle->turns * leg->loop.to;
+    shuffle->stored = shuffle->windows = 0;
+    const int64_t worthwhile = kf_min(most_windows, cells.count * 3 / 4);
+    while (cells.count && shuffle->windows < worthwhile)
+        add_window(shuffle, &cells, cell, kernels->window_bytes);
+    if (cells.count)
+        return false;
+    route->leg_count = KF_INNER + (int)(end - leg);
+    memmove(&route->legs[KF_INNER], leg, (size_t)(end - leg) * sizeof *leg);
+    return true;
+}
+
+/* A set of a route's legs: bit i is leg i. */
+typedef uint32_t leg_set;
+
+/* The legs that make up one side of a transpose, from the finest. */
+typedef struct chain {
+    int count;
+    int legs[KERF_MAX_RANK];
+    int64_t cells, bytes; /* that it holds, and that it spans */
+    bool ended;
+} chain;
+
+static void extend(chain *c, leg_set *taken, const kf_route *route, int leg, int64_t stride)
+{
+    c->legs[c->count++] = leg;
+    c->cells *= route->legs[leg].loop.count;
+    c->bytes += (route->legs[leg].loop.count - 1) * stride;
+    c->ended = route->legs[leg].varying_axis >= 0 || c->bytes > KF_LONGEST_PERIOD;
+    *taken |= 1U << leg;
+}
+
+static void extend_destination(chain *c, leg_set *taken, const kf_route *route)
+{
+    const int next = KF_INNER + c->count;
+    if (next < route->leg_count && !(*taken >> next & 1) && route->legs[next].loop.to == c->bytes)
+        extend(c, taken, route, next, c->bytes);
+    else
+        c->ended = true;
+}
+
+static void extend_source(chain *c, leg_set *taken, const kf_route *route)
+{
+    const int64_t cell = route->legs[KF_CELL].loop.count;
+    int64_t finest = cell * kf_min(SPARSEST_SOURCE * c->cells, KF_LONGEST_PERIOD) + 1;
+    int next = 0;
+    for (int leg = KF_INNER; leg < route->leg_count; leg++) {
+        const int64_t stride = kf_abs(route->legs[leg].loop.from);
+        if (!(*taken >> leg & 1) && stride >= c->bytes && stride < finest && (stride & (cell - 1)) == 0) {
+            finest = stride;
+            next = leg;
+        }
+    }
+    if (next)
+        extend(c, taken, route, next, finest);
+    else
+        c->ended = true;
+}
+
+/* A leg as one side sees it: along is its stride there, and across its stride on the other side. The source
+   is always read upwards. */
+typedef struct crossing {
+    int64_t count, along, across;
+} crossing;
+
+static crossing crossing_of(kf_loop loop, bool in_source)
+{
+    if (!in_source)
+        return (crossing){loop.count, loop.to, loop.from};
+    return (crossing){loop.count, kf_abs(loop.from), loop.from < 0 ? -loop.to : loop.to};
+}
+
+/* All of a chain's legs but the last become one period of the table. */
+static void tabulate(kf_side *side, const chain *c, const kf_route *route, bool in_source)
+{
+    const int shift = __builtin_ctzll(route->legs[KF_CELL].loop.count);
+    int64_t length = 1;
+    side->rows[0] = 0;
+    for (int i = 0; i < c->count; i++) {
+        const crossing leg = crossing_of(route->legs[c->legs[i]].loop, in_source);
+        const int64_t period = leg.along >> shift;
+        side->period = (int)period;
+        side->reach = (int)length;
+        for (int64_t gap = length; gap < period; gap++)
+            side->rows[gap] = KF_NO_ROW;
+        length = i + 1 < c->count ? length + (leg.count - 1) * period : period + (KF_LINE_BYTES >> shift);
+        for (int64_t first = 0; first < period; first++) {
+            const int64_t step = side->rows[first] == KF_NO_ROW ? 0 : leg.across;
+            for (int64_t at = first, row = side->rows[first]; at < length; at += period, row += step)
+                side->rows[at] = row;
+        }
+    }
+}
+
+/* Keeps the last leg of each chain as the kernel's loops, and drops the legs that the tables stand for. */
+static void absorb_chains(kf_route *route, const chain *to, const chain *from, leg_set taken)
+{
+    for (int i = 0; i + 1 < from->count; i++) {
+        const kf_loop loop = route->legs[from->legs[i]].loop;
+        route->to_shift += loop.from < 0 ? (loop.count - 1) * loop.to : 0;
+        route->from_shift += loop.from < 0 ? (loop.count - 1) * loop.from : 0;
+    }
+    kf_leg legs[KF_MAX_LEGS];
+    int count = KF_OUTER + 1;
+    legs[KF_INNER] = route->legs[to->legs[to->count - 1]];
+    legs[KF_OUTER] = route->legs[from->legs[from->count - 1]];
+    for (int leg = KF_INNER; leg < route->leg_count; leg++)
+        if (!(taken >> leg & 1))
+            legs[count++] = route->legs[leg];
+    route->leg_count = count;
+    memcpy(&route->legs[KF_INNER], &legs[KF_INNER], (size_t)(count - KF_INNER) * sizeof *legs);
+}
+
+bool kf_plan_transpose(kf_route *route, int least_bytes)
+{
+    const int64_t cell = route->legs[KF_CELL].loop.count;
+    chain to = {.cells = 1, .bytes = cell}, from = to;
+    leg_set taken = 0;
+    /* Both sides may want a leg, and the shorter needs it more. */
+    while (!to.ended || !from.ended) {
+        if (from.ended || (!to.ended && to.cells <= from.cells))
+            extend_destination(&to, &taken, route);
+        else
+            extend_source(&from, &taken, route);
+    }
+    if (!to.count || !from.count || to.bytes < least_bytes || from.bytes < least_bytes)
+        return false;
+    tabulate(&route->pattern.transpose.destination, &to, route, false);
+    tabulate(&route->pattern.transpose.source, &from, route, true);
+    absorb_chains(route, &to, &from, taken);
+    return true;
+}

@@ -1,0 +1,60 @@
+#include "cpu/small.h"
+
+#include "cpu/comparison.h"
+#include "cpu/threads.h"
+
+/* Up to this many short rows take less time one by one than joined in a buffer. */
+enum { FEW_ROWS = 16 };
+
+static bool is_small(const kf_select_plan *plan, int64_t length, int64_t rows)
+{
+    const kf_layout *layout = &plan->layout;
+    const kf_term *term = &plan->terms[0];
+    const bool compares = term->kind == KF_TERM_COMPARE && kf_family_of(term->dtype) != KF_COMPLEX;
+    if (plan->term_count > 1 || (term->kind != KF_TERM_MASK && !compares) || layout->rank > 2 ||
+        (length < KF_WORD_BITS && rows > FEW_ROWS))
+        return false;
+    for (int i = 0; i < layout->operand_count; i++) {
+        const int64_t width = layout->operands[i].width, stride = layout->operands[i].strides[0];
+        if (!width || length * rows > KF_BUFFER_BYTES || length * rows * width > KF_BUFFER_BYTES ||
+            (stride != width && (stride != 0 || i == term->a)))
+            return false;
+    }
+    return true;
+}
+
+static inline kf_rows rows_of(const kf_layout *layout, int number, const kf_element *constant)
+{
+    if (number == KF_NO_OPERAND)
+        return (kf_rows){(char *)constant, .uniform = true};
+    const kf_operand *operand = &layout->operands[number];
+    return (kf_rows){operand->base + operand->origin, layout->rank > 1 ? operand->strides[1] : 0,
+                     .uniform = operand->strides[0] == 0};
+}
+
+bool kf_select_if_small(kerf_context *ctx, const kf_select_plan *plan)
+{
+    const kf_layout *layout = &plan->layout;
+    const int64_t length = layout->extents[0], rows = layout->rank > 1 ? layout->extents[1] : 1;
+    if (!is_small(plan, length, rows))
+        return false;
+
+    const kf_kernels *kernels = ctx->state;
+    const kf_term *term = &plan->terms[0];
+    uint64_t words[KF_TILE_WORDS];
+    kf_bit_rows bits = {words, kf_words_for(length), length, rows, 0};
+    const kf_rows a = rows_of(layout, term->a, NULL), b = rows_of(layout, term->b, &term->as.constant);
+    if (term->kind == KF_TERM_MASK)
+        kernels->outside(&bits, &a, &kf_zero_byte);
+    else
+        kf_compare_reals(&bits, &a, &b, term, kernels);
+    bits.flip ^= term->negated ? UINT64_MAX : 0;
+
+    const kf_rows out = rows_of(layout, KF_OUT, NULL);
+    const kf_rows if_true = rows_of(layout, plan->if_true.operand, &plan->if_true.constant);
+    const kf_rows if_false = rows_of(layout, plan->if_false.operand, &plan->if_false.constant);
+    kernels->blend(&out, &bits, &if_true, plan->if_false.operand == KF_OUT ? NULL : &if_false,
+                   layout->operands[KF_OUT].width);
+    kf_report_kernel(ctx, "select small", (kf_split){1, 1, 1});
+    return true;
+}

@@ -1,0 +1,12 @@
+/* Runs the commonest small selects with no schedule, since making one would take longer than the work. */
+#ifndef KERF_CPU_SMALL_H
+#define KERF_CPU_SMALL_H
+
+#include "core/backend.h"
+#include "plan/select.h"
+
+/* Takes a plan with one byte mask or real comparison, whose operands are rows already and would make one
+   tile. Otherwise returns false, and has done nothing. */
+bool kf_select_if_small(kerf_context *ctx, const kf_select_plan *plan);
+
+#endif
