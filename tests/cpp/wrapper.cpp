@@ -141,8 +141,10 @@ void ownership(const kerf::context &ctx)
     const void *buffer = x.data();
     x = ctx.mask_fill(std::move(x), mask, 9);
     cr_expect_str_eq(ctx.explain().strategy, "reused");
+    // NOLINTBEGIN(bugprone-use-after-move): x is emptied only after the operation
     x = ctx.where(x > 4, 7, std::move(x));
     x = ctx.where(x > 0, std::move(x), 6);
+    // NOLINTEND(bugprone-use-after-move)
     cr_expect(x.data() == buffer);
     EXPECT(x, floats, 6, 7, 2, 3, 7, 7);
 

@@ -3,6 +3,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
 
 root=$PWD
+# shellcheck disable=SC2034 # for the tests
 example=$root/docs/examples/quickstart.c
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -80,9 +80,9 @@ class context
 
     void set_stream(void *cuda_stream) const { call(kerf_context_set_stream, cuda_stream); }
     void set_threads(int count) const { call(kerf_context_set_threads, count); }
-    void set_parallel_for(kerf_parallel_for run, void *state) const
+    void set_parallel_for(kerf_parallel_for loop, void *state) const
     {
-        call(kerf_context_set_parallel_for, run, state);
+        call(kerf_context_set_parallel_for, loop, state);
     }
     void set_allocator(const kerf_allocator &allocator) const
     {
