@@ -81,7 +81,7 @@ static kerf_status choose(kerf_context *ctx, kerf_tensor *out, const kerf_condit
 static kerf_status store(kerf_context *ctx, kerf_tensor *out, const char *out_name, branch value,
                          bool broadcasts)
 {
-    return run_select(ctx, &(select_call){out, out_name, NULL, value, {{KERF_VALUE_NONE}, NULL}, broadcasts});
+    return run_select(ctx, &(select_call){out, out_name, NULL, value, {{0}, NULL}, broadcasts});
 }
 
 static kerf_status write_mask(kerf_context *ctx, kerf_tensor *out, const kerf_condition *c, bool broadcasts)

@@ -152,7 +152,7 @@ kerf_status kerf_window_read(kerf_context *ctx, kerf_tensor *out, const kerf_ten
 
 static kerf_status check_transfer(const kerf_context *ctx, kf_window_request *request, const kerf_transfer *t)
 {
-    *request = (kf_window_request){t->x, t->values, true, t->count, t->windows, .fill = {KERF_VALUE_NONE}};
+    *request = (kf_window_request){t->x, t->values, true, t->count, t->windows, .fill = {0}};
     frame f;
     TRY(kf_check_output(ctx, t->x, "x"));
     TRY(kf_check_input(ctx, t->values, "values"));

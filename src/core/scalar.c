@@ -87,7 +87,7 @@ static number real_part(kerf_value scalar, const kf_dtype_info *type)
 
 static number imaginary_part(kerf_value scalar)
 {
-    return scalar.kind == KERF_VALUE_COMPLEX ? from_double(scalar.as.parts[1]) : (number){FINITE};
+    return scalar.kind == KERF_VALUE_COMPLEX ? from_double(scalar.as.parts[1]) : (number){.class = FINITE};
 }
 
 /* value / 2^shift, to nearest even. */

@@ -57,6 +57,7 @@ bool kf_lattices_apart(kf_lattice a, kf_lattice b)
         kf_lattice *outer = kf_lattice_top(&a) >= kf_lattice_top(&b) ? &a : &b;
         period = kf_gcd(kf_lattice_top(outer), period);
         kf_lattice_peel(outer);
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the step of an axis is positive
         const kf_bit_address ahead = ((b.start - a.start) % period + period) % period;
         if (a.length <= ahead && ahead + b.length <= period)
             return true;

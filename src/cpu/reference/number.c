@@ -29,11 +29,11 @@ static kf_number of_magnitude(uint64_t magnitude, const kf_dtype_info *format)
     const int mantissa_bits = format->mantissa_bits;
     const int bias = (1 << (format->part_bits - mantissa_bits - 2)) - 1;
     const int biased = (int)(magnitude >> mantissa_bits);
-    const uint64_t mantissa = magnitude & low_bits(mantissa_bits);
+    const uint64_t leading_one = UINT64_C(1) << mantissa_bits;
+    const uint64_t mantissa = magnitude & (leading_one - 1);
     if (biased == 0)
         return (kf_number){.significand = mantissa, .exponent = 1 - bias - mantissa_bits};
-    return (kf_number){.significand = mantissa + (UINT64_C(1) << mantissa_bits),
-                       .exponent = biased - bias - mantissa_bits};
+    return (kf_number){.significand = mantissa + leading_one, .exponent = biased - bias - mantissa_bits};
 }
 
 static kf_number of_float(uint64_t bits, const kf_dtype_info *format)
