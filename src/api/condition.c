@@ -107,7 +107,9 @@ kerf_condition kerf_if_within(int axis, const kerf_tensor *lengths)
 
 kerf_condition kerf_not(kerf_condition c)
 {
-    const int negated = c.join == KERF_JOIN_XOR ? 1 : (int)kf_min(c.count, KERF_MAX_TERMS);
+    if (c.count > KERF_MAX_TERMS) /* will be refused, and some of its terms were never set */
+        return c;
+    const int negated = c.join == KERF_JOIN_XOR ? 1 : c.count;
     for (int i = 0; i < negated; i++)
         c.terms[i].negated = !c.terms[i].negated;
     if (c.count > 1 && c.join <= KERF_JOIN_OR)
