@@ -1,0 +1,175 @@
+/* What the GPU planner tells the kernels. Every kernel takes one block of bytes, which starts with the
+   kernel's own struct. Lists follow it, so that a simple call needs only a small block. */
+#ifndef KERF_PLAN_GPU_PARAMETERS_H
+#define KERF_PLAN_GPU_PARAMETERS_H
+
+#include "plan/placement.h"
+#include "plan/select.h"
+
+enum {
+    KF_WARP = 32,
+    KF_BLOCK_THREADS = 256,
+    KF_BLOCK_WARPS = KF_BLOCK_THREADS / KF_WARP,
+    KF_VECTOR_BYTES = 16,
+    KF_GROUP = 32,     /* elements of a row that one lane locates and tests together, one bit each */
+    KF_JOB_BYTES = 32, /* of shared memory, in which a lane hands its group to the warp */
+    KF_NEAR_AXES = 4,  /* whose quotients stay in registers */
+    KF_SWAPS_EACH = 4, /* pairs that one thread exchanges */
+    KF_MAX_STAGES = 4, /* operands that a tile rearranges */
+    KF_MAX_FENCES = 4  /* axes along which a tile may stick out of the tensor */
+};
+
+/* The sizes of parameter blocks. A launch copies the whole block, used or not. */
+enum {
+    KF_SMALL_BLOCK = 768,
+    KF_MEDIUM_BLOCK = 2048,
+    KF_LARGE_BLOCK = 5120, /* holds any one operation */
+    KF_LIST_BLOCK = 16384
+};
+
+/* A byte offset in the block. */
+typedef uint32_t kf_link;
+
+/* n / d is the high half of n * multiplier, shifted right, for n below 2^31. */
+typedef struct kf_near_divider {
+    uint32_t multiplier, shift;
+} kf_near_divider;
+
+/* Likewise for n below 2^63. A multiplier of 0 divides by 1. */
+typedef struct kf_far_divider {
+    uint64_t multiplier, shift;
+} kf_far_divider;
+
+/* Numbers the points of a box, axis 0 fastest. Quotient k of a point's number is that number divided by the
+   volume of the axes below k. A space of 2^31 points or more has only far axes. */
+typedef struct kf_gpu_space {
+    uint64_t count;
+    kf_near_divider near[KF_NEAR_AXES - 1]; /* for axes 1 and up */
+    uint32_t far_count;
+    kf_link far;
+} kf_gpu_space;
+
+/* An affine function over a space, as origin + sum(quotient[k] * weight[k]), which needs no remainders. For a
+   tensor its value is an address, in bits if the width is 0. */
+typedef struct kf_gpu_operand {
+    uint64_t origin;
+    uint64_t weights[KF_NEAR_AXES];
+    int64_t step;        /* between the elements of a row */
+    uint64_t first, end; /* the addresses of the span; end is 0 unless this is a tensor */
+    kf_link far_weights;
+    uint8_t width;
+    uint8_t unit; /* the width, or less if the elements are not aligned to it */
+} kf_gpu_operand;
+
+/* How the output is stored. */
+typedef enum kf_route {
+    KF_ROUTE_VECTORS,  /* a lane stores 16 aligned bytes */
+    KF_ROUTE_ELEMENTS, /* a lane stores one element, at any step and alignment */
+    KF_ROUTE_WORDS,    /* a lane stores 32 adjacent bits */
+    KF_ROUTE_BITS      /* a lane stores bits one at a time */
+} kf_route;
+
+/* A kernel's operands are an array that directly follows its struct. These have fixed slots in it. */
+enum {
+    KF_SLOT_OUT,
+    KF_SLOT_COLUMN, /* the index along the row */
+    KF_SLOT_TRUE,
+    KF_SLOT_FALSE,
+    KF_MAX_SLOTS = KF_MAX_OPERANDS + 3 + KF_MAX_FENCES
+};
+
+/* Rows, cut into groups. The cuts fall where the output is aligned, so a row's first group starts some
+   elements before the row does: its lead. */
+typedef struct kf_gpu_rows {
+    kf_gpu_space groups;
+    int64_t length;
+    int64_t out_step;
+    kf_element if_true, if_false; /* for a branch that is no tensor */
+    /* What was worked out for a group serves walk groups, this far apart. */
+    int64_t walk_out, walk_true, walk_false;
+    uint32_t walk;
+    uint8_t route; /* kf_route */
+    uint8_t width;
+    uint8_t unit;                  /* the least of the output's and the branches' */
+    uint8_t lead_mask, lead_shift; /* give the lead from the output's address */
+    uint8_t vector_shift;          /* a group reaches into at most 2^vector_shift vectors */
+    uint8_t spread;                /* one lane in 2^spread takes a group, to share a small job among warps */
+} kf_gpu_rows;
+
+typedef struct kf_gpu_select {
+    kf_gpu_rows rows;
+    kf_link terms; /* kf_term, with slots for operands, and no relation but EQ, LT and LE */
+    kf_link tiles; /* kf_gpu_tiles, for the kernels that have them */
+    uint8_t term_count;
+    bool keeps; /* the false branch is the output */
+    /* The operands in these slots are negative inside the tensor. */
+    uint8_t first_fence, fence_count;
+} kf_gpu_select;
+
+/* Brings one operand's part of a tile into shared memory: first as it lies, in aligned 16-byte chunks, and
+   from there into an image whose elements are in the output's order. */
+typedef struct kf_gpu_stage {
+    kf_gpu_operand corner; /* over the tiles: the part's lowest address */
+    kf_gpu_space chunks;
+    kf_gpu_operand chunk_from, chunk_to;
+    /* A thread starts at a point of lines, and copies elements while along is below extent. */
+    kf_gpu_space lines;
+    kf_gpu_operand from, to, along;
+    int32_t from_step, to_step, along_step, extent;
+} kf_gpu_stage;
+
+/* With tiles, a kf_gpu_select describes one tile, relative to its origins. */
+typedef struct kf_gpu_tiles {
+    kf_gpu_space space;
+    kf_link origins; /* a kf_gpu_operand over the tiles for each slot */
+    kf_link stages;
+    uint32_t slot_count, stage_count;
+    uint32_t staged_slots; /* a bit for each slot whose origin is that of shared memory instead */
+} kf_gpu_tiles;
+
+typedef struct kf_gpu_placement {
+    kf_placement rule; /* with slots for operands */
+    uint8_t index;     /* the slot of the index along its axis */
+} kf_gpu_placement;
+
+/* One of a list of windows. Its source is in KF_SLOT_TRUE, and its fill is the false branch. */
+typedef struct kf_gpu_window {
+    kf_gpu_rows rows;
+    uint32_t blocks;
+    kf_link next;
+    kf_link placements; /* the one along the row, if any, comes last */
+    uint8_t placement_count;
+    bool row_is_placed, writes;
+} kf_gpu_window;
+
+/* Swaps units of up to 16 bytes. */
+typedef struct kf_gpu_exchange {
+    kf_gpu_space units;
+    kf_gpu_operand left, right;
+    uint8_t unit;
+    uint8_t mirrored_width; /* if not 0, a unit's elements have this width and change their order too */
+} kf_gpu_exchange;
+
+/* Teams of lanes each count one piece of a result's bits. Several pieces add to a result that is already set.
+ */
+typedef struct kf_gpu_tally {
+    const uint64_t *bits;
+    void *out;
+    int64_t results, length;
+    int64_t pieces, piece_length;
+    uint8_t team_shift;
+    uint8_t reduction; /* kf_reduction */
+} kf_gpu_tally;
+
+/* Each block takes block_words words of bits. The operands are the source, or one index for each column. */
+typedef struct kf_gpu_compact {
+    kf_gpu_space elements;
+    const uint32_t *bits;
+    int64_t *block_totals, *total;
+    void *out;
+    int64_t capacity, block_words;
+    uint8_t columns;
+    bool has_source;
+} kf_gpu_compact;
+
+#endif

@@ -1,0 +1,180 @@
+#include "plan/gpu/rows.h"
+
+#include "plan/gpu/tuning.h"
+
+void kf_slot_for(kf_slots *slots, const kf_layout *layout, int8_t *operand)
+{
+    if (*operand == KF_NO_OPERAND)
+        return;
+    int slot = 0;
+    while (slot < slots->count && slots->operands[slot] != &layout->operands[*operand])
+        slot++;
+    if (slot == slots->count)
+        slots->operands[slots->count++] = &layout->operands[*operand];
+    *operand = (int8_t)slot;
+}
+
+int kf_choose_row_axis(const kf_layout *layout, const int64_t *strides, uint32_t allowed)
+{
+    int first = KF_NO_AXIS;
+    for (int axis = 0; axis < layout->rank; axis++) {
+        if (!(allowed >> axis & 1) || layout->extents[axis] == 1)
+            continue;
+        if (first == KF_NO_AXIS)
+            first = axis;
+        if (layout->extents[axis] < KF_LONG_AXIS)
+            continue;
+        const int64_t sectors = kf_clamp(kf_abs(strides[axis]), 4, KF_SECTOR_BYTES);
+        return layout->extents[first] < kf_divide_up(KF_SHORT_ROW_SECTORS, sectors) ? axis : first;
+    }
+    return first;
+}
+
+int kf_cross_axis(const kf_layout *layout, const kf_operand *operand, int64_t step)
+{
+    int cross = KF_NO_AXIS;
+    int64_t closest = kf_min(kf_abs(step), KF_SECTOR_BYTES);
+    for (int axis = 0; closest > operand->width && axis < layout->rank; axis++) {
+        const int64_t stride = kf_abs(operand->strides[axis]);
+        if (stride > 0 && stride < closest && layout->extents[axis] > 1) {
+            closest = stride;
+            cross = axis;
+        }
+    }
+    return cross;
+}
+
+/* Returns the longest lead. */
+static int64_t choose_route(kf_gpu_rows *rows, const kf_layout *layout, const kf_row_choice *choice)
+{
+    const kf_operand *out = &layout->operands[KF_OUT];
+    const uint64_t address = kf_address_of(out);
+    uint64_t wander = choice->wander;
+    for (int axis = 0; axis < layout->rank; axis++)
+        wander |= axis == choice->axis ? 0 : (uint64_t)out->strides[axis];
+
+    rows->lead_mask = rows->lead_shift = 0;
+    if (out->width == 0) {
+        rows->route = choice->out_step == 1 ? KF_ROUTE_WORDS : KF_ROUTE_BITS;
+    } else {
+        const bool aligned = ((address | wander) & (uint64_t)(out->width - 1)) == 0;
+        rows->route = aligned && choice->out_step == out->width ? KF_ROUTE_VECTORS : KF_ROUTE_ELEMENTS;
+    }
+    if (rows->route == KF_ROUTE_WORDS) {
+        rows->lead_mask = KF_GROUP - 1;
+    } else if (rows->route == KF_ROUTE_VECTORS) {
+        rows->lead_mask = KF_VECTOR_BYTES - 1;
+        rows->lead_shift = (uint8_t)kf_log2_up((uint64_t)out->width);
+    }
+    /* The address bits from the lowest one that wanders can be anything. */
+    return (int64_t)((address | wander | -wander) & rows->lead_mask) >> rows->lead_shift;
+}
+
+/* The axis that the first transposed branch would like to be visited first, so that its sectors stay in
+ * cache. */
+static int preferred_axis(const kf_layout *layout, const kf_slots *slots, int row)
+{
+    for (int slot = KF_SLOT_TRUE; row != KF_NO_AXIS && slot < slots->count; slot++) {
+        const kf_operand *operand = slots->operands[slot];
+        const int cross =
+            operand && operand->width ? kf_cross_axis(layout, operand, operand->strides[row]) : -1;
+        if (cross != KF_NO_AXIS)
+            return cross;
+    }
+    return KF_NO_AXIS;
+}
+
+static int64_t stride_of(const kf_slots *slots, int slot, int axis)
+{
+    return slot < slots->count && slots->operands[slot] ? slots->operands[slot]->strides[axis] : 0;
+}
+
+/* Returns the axis. A walk divides its extent, and keeps the output's alignment. */
+static int choose_walk(kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots, uint32_t axes,
+                       int64_t longest)
+{
+    for (int axis = 0; axis < layout->rank; axis++) {
+        if (!(axes >> axis & 1) || stride_of(slots, KF_SLOT_OUT, axis) & rows->lead_mask)
+            continue;
+        for (int64_t walk = longest; walk > 1; walk--) {
+            if (layout->extents[axis] % walk != 0)
+                continue;
+            rows->walk = (uint32_t)walk;
+            rows->walk_out = stride_of(slots, KF_SLOT_OUT, axis);
+            rows->walk_true = stride_of(slots, KF_SLOT_TRUE, axis);
+            rows->walk_false = stride_of(slots, KF_SLOT_FALSE, axis);
+            return axis;
+        }
+    }
+    return KF_NO_AXIS;
+}
+
+static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout *layout,
+                     const kf_slots *slots, const kf_row_choice *choice, int64_t groups_in_row)
+{
+    const int row = choice->axis;
+    const int cross = preferred_axis(layout, slots, row);
+    int64_t warps = groups_in_row;
+    for (int axis = 0; axis < layout->rank; axis++)
+        warps *= axis == row ? 1 : layout->extents[axis];
+    warps /= KF_WARP;
+
+    int walked = KF_NO_AXIS;
+    rows->walk = 1;
+    if (choice->walkable && warps >= 2 * choice->walking_warps && rows->width > 0) {
+        const uint32_t crossing = cross == KF_NO_AXIS ? 0 : choice->walkable & 1U << cross;
+        const uint32_t axes = (crossing ? crossing : choice->walkable) & ~(row == KF_NO_AXIS ? 0 : 1U << row);
+        walked =
+            choose_walk(rows, layout, slots, axes, kf_min(warps / choice->walking_warps, KF_LONGEST_WALK));
+    }
+
+    kf_traversal_begin(traversal, row);
+    for (int turn = cross == KF_NO_AXIS ? 0 : -1; turn < layout->rank; turn++) {
+        const int axis = turn < 0 ? cross : turn;
+        if (turn == cross)
+            continue;
+        if (axis == row)
+            kf_traversal_add(traversal, axis, groups_in_row, KF_GROUP);
+        else if (axis == walked)
+            kf_traversal_add(traversal, axis, layout->extents[axis] / rows->walk, rows->walk);
+        else
+            kf_traversal_add(traversal, axis, layout->extents[axis], 1);
+    }
+}
+
+static int64_t count_warps(const kf_gpu_rows *rows)
+{
+    return kf_divide_up((int64_t)rows->groups.count << rows->spread, KF_WARP);
+}
+
+int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots,
+                       const kf_row_choice *choice)
+{
+    kf_gpu_operand *operands = kf_launch_append(launch, NULL, (size_t)slots->count * sizeof *operands);
+    rows->length = choice->axis == KF_NO_AXIS ? 1 : layout->extents[choice->axis];
+    rows->out_step = choice->out_step;
+    rows->width = (uint8_t)layout->operands[KF_OUT].width;
+    const int64_t reach = rows->length + choose_route(rows, layout, choice);
+    const int64_t vectors = kf_divide_up(kf_min(reach, KF_GROUP) * rows->width, KF_VECTOR_BYTES);
+    rows->vector_shift = (uint8_t)kf_log2_up((uint64_t)vectors);
+
+    kf_traversal traversal;
+    traverse(&traversal, rows, layout, slots, choice, kf_divide_up(reach, KF_GROUP));
+    kf_encode_space(launch, &rows->groups, &traversal);
+    uint64_t units = rows->width | choice->wander | (uint64_t)choice->out_step;
+    for (int slot = 0; slot < slots->count; slot++) {
+        kf_encode_operand(launch, &operands[slot], &traversal, slots->operands[slot]);
+        if (slot <= KF_SLOT_FALSE && operands[slot].width)
+            units |= operands[slot].unit;
+    }
+    rows->unit = (uint8_t)(units & -units);
+
+    /* Spreading stops where a lane has one vector to move. */
+    const int most = rows->route == KF_ROUTE_ELEMENTS ? 3 : kf_max(rows->vector_shift, 1);
+    for (rows->spread = 0; rows->spread < most && 2 * count_warps(rows) <= choice->busy_warps;)
+        rows->spread++;
+    launch->vector_bytes = rows->route == KF_ROUTE_VECTORS    ? KF_VECTOR_BYTES
+                           : rows->route == KF_ROUTE_ELEMENTS ? rows->unit
+                                                              : (int)sizeof(uint32_t);
+    return count_warps(rows);
+}

@@ -1,0 +1,36 @@
+/* Cuts a layout into rows of groups, for the select and window kernels. */
+#ifndef KERF_PLAN_GPU_ROWS_H
+#define KERF_PLAN_GPU_ROWS_H
+
+#include "plan/gpu/launch.h"
+
+/* The operands that a kernel gets. A branch that is a constant is NULL. */
+typedef struct kf_slots {
+    int count;
+    const kf_operand *operands[KF_MAX_SLOTS];
+} kf_slots;
+
+/* Changes the number of one of the layout's operands into that of its slot, which is added if need be. */
+void kf_slot_for(kf_slots *slots, const kf_layout *layout, int8_t *operand);
+
+typedef struct kf_row_choice {
+    int axis;           /* along which rows run; KF_NO_AXIS for rows of one element */
+    int64_t out_step;   /* positive */
+    uint64_t wander;    /* besides the layout's strides, the OR of all that can move the start of a row */
+    uint32_t walkable;  /* a bit for each axis along which nothing changes but the addresses of the data */
+    int64_t busy_warps; /* enough to keep the device busy, or the block if the layout is a tile */
+    int64_t walking_warps;
+} kf_row_choice;
+
+/* Axis 0 unless that is short or ruled out. strides are the output's, and each bit of allowed is an axis. */
+int kf_choose_row_axis(const kf_layout *layout, const int64_t *strides, uint32_t allowed);
+
+/* An axis along which a tensor's elements share sectors, and are closer than along the row; or KF_NO_AXIS. */
+int kf_cross_axis(const kf_layout *layout, const kf_operand *operand, int64_t step);
+
+/* Appends the operands, which must directly follow the kernel's struct, and fills in rows but for its
+   constants. Returns the number of warps. */
+int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots,
+                       const kf_row_choice *choice);
+
+#endif

@@ -1,0 +1,25 @@
+/* Turns plans into launches. */
+#ifndef KERF_PLAN_GPU_SCHEDULE_H
+#define KERF_PLAN_GPU_SCHEDULE_H
+
+#include "plan/count.h"
+#include "plan/gpu/launch.h"
+#include "plan/window.h"
+
+void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
+
+void kf_gpu_schedule_exchange(kf_launch *launch, const kf_layout *layout);
+
+/* Adds a window to the launch's list, which kf_launch_begin empties. Returns false, and adds nothing, if
+   there is no room beside the others. */
+bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu);
+
+/* Returns true if the launch adds to its results. One over a length of 0 must then set them first. */
+bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan);
+
+size_t kf_gpu_compact_scratch(int64_t count);
+
+/* The same block serves KF_KERNEL_COUNT_BLOCKS, which must run first if there are several blocks. */
+void kf_gpu_schedule_compact(kf_launch *launch, const kf_compact_plan *plan);
+
+#endif

@@ -1,0 +1,23 @@
+/* What the two ways of scheduling a select share. */
+#ifndef KERF_PLAN_GPU_SELECT_H
+#define KERF_PLAN_GPU_SELECT_H
+
+#include "plan/gpu/rows.h"
+
+/* A plan's terms and operands as the kernels take them. */
+typedef struct kf_select_parts {
+    kf_slots slots;
+    kf_term terms[KF_MAX_PLAN_TERMS];
+} kf_select_parts;
+
+/* The layout is the plan's own, or a tile of it with the same operands. */
+void kf_gather_select(kf_select_parts *parts, const kf_select_plan *plan, const kf_layout *layout, int row);
+
+/* Starts the block. Returns its struct, and sets the launch's blocks as if there were no tiles. */
+kf_gpu_select *kf_encode_select(kf_launch *launch, const kf_select_plan *plan, const kf_layout *layout,
+                                const kf_select_parts *parts, const kf_row_choice *choice);
+
+/* Returns false, with the launch spoilt, if rows serve this plan as well. */
+bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
+
+#endif

@@ -1,0 +1,36 @@
+/* The GPU planner's thresholds. */
+#ifndef KERF_PLAN_GPU_TUNING_H
+#define KERF_PLAN_GPU_TUNING_H
+
+enum {
+    KF_SECTOR_BYTES = 32,
+
+    /* A job with fewer warps than this for each multiprocessor is spread over more. */
+    KF_BUSY_WARPS = 32,
+
+    /* A walk is no longer than this, and leaves each multiprocessor at least this many warps. */
+    KF_LONGEST_WALK = 8,
+    KF_WALKING_WARPS = 256,
+
+    /* Where axis 0 is short, rows may run along an axis of at least this extent instead. That pays if axis
+       0's extent times the sectors that a warp then touches in one store is below the second figure. */
+    KF_LONG_AXIS = 16,
+    KF_SHORT_ROW_SECTORS = 80,
+
+    /* Tiles take longer to plan, and pay from this many elements for each multiprocessor. */
+    KF_TILED_ELEMENTS = 2048,
+    /* Rows that move fewer bytes than this, over all operands, are joined in a tile. */
+    KF_SHORT_ROW_TRAFFIC = 128,
+    KF_TILE_ROW_ELEMENTS = 64,
+    KF_TILE_MOST_ELEMENTS = 16384,
+    KF_TILE_MOST_BYTES = 32768, /* of shared memory, before padding */
+    KF_RESIDENT_TILES = 6,      /* in a multiprocessor, so that some load while others store */
+
+    /* A lane of the tally kernel counts about this many bits, and a result has at most this many pieces. */
+    KF_TALLY_LANE_BITS = 512,
+    KF_TALLY_PIECES = 2048,
+    /* Each block of a compaction sums the totals of those before it. */
+    KF_COMPACT_BLOCKS = 2048
+};
+
+#endif

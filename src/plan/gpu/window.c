@@ -1,0 +1,105 @@
+#include <string.h>
+
+#include "plan/gpu/rows.h"
+#include "plan/gpu/schedule.h"
+#include "plan/gpu/tuning.h"
+
+/* An upper bound on the bytes that a window adds to the block. */
+static size_t bytes_for(const kf_window_plan *plan, const kf_slots *slots)
+{
+    const size_t axes = (size_t)plan->layout.rank;
+    return sizeof(kf_gpu_window) + axes * sizeof(kf_far_divider) +
+           (size_t)slots->count * (sizeof(kf_gpu_operand) + axes * sizeof(uint64_t)) +
+           (size_t)plan->placement_count * sizeof(kf_gpu_placement);
+}
+
+static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
+{
+    const kf_layout *layout = &plan->layout;
+    const kf_operand *out = &layout->operands[KF_OUT];
+    int64_t strides[KERF_MAX_RANK];
+    memcpy(strides, out->strides, sizeof strides);
+    kf_row_choice choice = {
+        .walkable = ~plan->varying,
+        .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
+        .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors / KF_LONGEST_WALK,
+    };
+    for (const kf_placement *p = plan->placements; p < plan->placements + plan->placement_count; p++) {
+        choice.walkable &= ~(1U << p->axis);
+        if (plan->writes) {
+            strides[p->axis] = p->scale > 1 ? p->width : p->stride;
+            choice.wander |= (uint64_t)strides[p->axis];
+        }
+    }
+    choice.axis = kf_choose_row_axis(layout, strides, ~plan->varying);
+    choice.out_step = choice.axis == KF_NO_AXIS ? 0 : kf_abs(strides[choice.axis]);
+    if (choice.out_step == 0)
+        choice.out_step = out->width;
+    else if (strides[choice.axis] < 0) /* the kernel turns such rows, so any element may come first */
+        choice.wander |= (uint64_t)choice.out_step;
+    return choice;
+}
+
+/* Lists the placements, with the row's last. Returns whether the row has one. */
+static bool gather_placements(kf_gpu_placement *placements, kf_slots *slots, const kf_window_plan *plan,
+                              int row)
+{
+    bool row_is_placed = false;
+    for (int i = 0; i < plan->placement_count; i++) {
+        const kf_placement *p = &plan->placements[i];
+        const bool along_row = p->axis == row;
+        kf_gpu_placement *placement = &placements[along_row ? plan->placement_count - 1 : i - row_is_placed];
+        row_is_placed |= along_row;
+        *placement = (kf_gpu_placement){*p, along_row ? KF_SLOT_COLUMN : (uint8_t)slots->count};
+        if (!along_row)
+            slots->operands[slots->count++] = kf_index_along(p->axis);
+        kf_slot_for(slots, &plan->layout, &placement->rule.start);
+        kf_slot_for(slots, &plan->layout, &placement->rule.length);
+        kf_slot_for(slots, &plan->layout, &placement->rule.reverse);
+    }
+    return row_is_placed;
+}
+
+/* A read's placed strides are not in the layout, but they too decide the alignment of the source. */
+static void account_for_placed_source(kf_gpu_window *window, const kf_window_plan *plan)
+{
+    kf_gpu_operand *source = (kf_gpu_operand *)(window + 1) + KF_SLOT_TRUE;
+    uint64_t units = source->unit;
+    for (int i = 0; !plan->writes && i < plan->placement_count; i++)
+        units |= (uint64_t)plan->placements[i].stride;
+    source->unit = (uint8_t)(units & -units);
+    window->rows.unit = (uint8_t)kf_min(window->rows.unit, source->unit);
+}
+
+bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
+{
+    const kf_layout *layout = &plan->layout;
+    const kf_row_choice choice = choose_rows(plan, gpu);
+    kf_slots slots;
+    slots.operands[KF_SLOT_OUT] = &layout->operands[KF_OUT];
+    slots.operands[KF_SLOT_COLUMN] = kf_index_along(choice.axis);
+    slots.operands[KF_SLOT_TRUE] = &layout->operands[KF_SOURCE];
+    slots.count = KF_SLOT_TRUE + 1;
+    kf_gpu_placement placements[KERF_MAX_RANK];
+    const bool row_is_placed = gather_placements(placements, &slots, plan, choice.axis);
+    if (launch->used + bytes_for(plan, &slots) > KF_LIST_BLOCK)
+        return false;
+
+    kf_gpu_window *window = kf_launch_append(launch, NULL, sizeof *window);
+    const int64_t warps = kf_encode_rows(launch, &window->rows, layout, &slots, &choice);
+    account_for_placed_source(window, plan);
+    window->rows.if_true = window->rows.if_false = plan->fill;
+    window->rows.walk_false = 0;
+    window->writes = plan->writes;
+    window->row_is_placed = row_is_placed;
+    window->placement_count = (uint8_t)plan->placement_count;
+    const size_t bytes = window->placement_count * sizeof *placements;
+    memcpy(kf_launch_append(launch, &window->placements, bytes), placements, bytes);
+    window->blocks = (uint32_t)kf_divide_up(warps, KF_BLOCK_WARPS);
+    window->next = launch->used;
+
+    launch->blocks += kf_divide_up(warps, KF_BLOCK_WARPS);
+    launch->kernel = launch->used > KF_MEDIUM_BLOCK ? KF_KERNEL_WINDOWS_LONG : KF_KERNEL_WINDOWS;
+    launch->name = window->rows.route == KF_ROUTE_VECTORS ? "windows" : "windows by elements";
+    return true;
+}
