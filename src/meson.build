@@ -5,6 +5,7 @@ dependencies = [math_dep, dependency('threads')]
 
 subdir('cpu')
 subdir('cpu/reference')
+subdir('cuda')
 
 sources += files(
   'api/call.c',
@@ -33,6 +34,14 @@ sources += files(
   'engine/engine.c',
   'engine/select.c',
   'engine/window.c',
+  'plan/gpu/count.c',
+  'plan/gpu/exchange.c',
+  'plan/gpu/launch.c',
+  'plan/gpu/rows.c',
+  'plan/gpu/select.c',
+  'plan/gpu/tile_shape.c',
+  'plan/gpu/tiles.c',
+  'plan/gpu/window.c',
   'plan/lattice.c',
   'plan/layout.c',
   'plan/list_overlap.c',
@@ -42,8 +51,6 @@ sources += files(
   'plan/window.c',
 )
 
-have_cuda = false
-sources += files('cuda/absent.c')
 
 dlpack_args = get_option('dlpack_include') == '' ? [] : ['-isystem' + get_option('dlpack_include')]
 have_dlpack = cc.has_header_symbol(
@@ -61,6 +68,7 @@ internal_library = static_library(
   sources,
   c_args: ['-DKF_VERSION="@0@"'.format(meson.project_version()), '-fno-semantic-interposition'],
   link_whole: parts,
+  link_language: 'c',
   dependencies: dependencies,
   include_directories: private_include,
   gnu_symbol_visibility: 'hidden',

@@ -1,0 +1,96 @@
+#include "cuda/executor.h"
+
+#include "core/error.h"
+#include "engine/engine.h"
+#include "plan/gpu/schedule.h"
+
+const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
+    [KF_KERNEL_COPY_ROWS] = &kf_copy_rows,
+    [KF_KERNEL_SELECT_ROWS] = &kf_select_rows,
+    [KF_KERNEL_SELECT_ROWS_LONG] = &kf_select_rows_long,
+    [KF_KERNEL_COPY_TILES] = &kf_copy_tiles,
+    [KF_KERNEL_SELECT_TILES] = &kf_select_tiles,
+    [KF_KERNEL_WINDOWS] = &kf_windows,
+    [KF_KERNEL_WINDOWS_LONG] = &kf_windows_long,
+    [KF_KERNEL_EXCHANGE] = &kf_exchange,
+    [KF_KERNEL_TALLY] = &kf_tally,
+    [KF_KERNEL_COUNT_BLOCKS] = &kf_count_blocks,
+    [KF_KERNEL_COMPACT] = &kf_compact,
+};
+
+static kerf_status run(kerf_context *ctx, kf_launch *launch)
+{
+    if (launch->blocks > INT32_MAX)
+        return FAIL(KERF_ERROR_SHAPE, "the job needs more than the 2^31 - 1 blocks that a CUDA grid holds");
+    kf_report *report = &ctx->report;
+    report->kernel = launch->name;
+    report->vector_bytes = launch->vector_bytes;
+    report->index_bits = 64;
+    report->blocks = launch->blocks;
+    report->threads = KF_BLOCK_THREADS;
+    return kf_cuda_launch(ctx, launch);
+}
+
+static kerf_status run_select(kerf_context *ctx, const kf_select_plan *plan)
+{
+    kf_launch launch;
+    kf_gpu_schedule_select(&launch, plan, kf_cuda_gpu(ctx));
+    return run(ctx, &launch);
+}
+
+static kerf_status run_exchange(kerf_context *ctx, const kf_layout *layout)
+{
+    kf_launch launch;
+    kf_gpu_schedule_exchange(&launch, layout);
+    return run(ctx, &launch);
+}
+
+static kerf_status run_windows(kerf_context *ctx, const kf_window_request *requests, int count)
+{
+    kf_launch launch;
+    kf_launch_begin(&launch);
+    for (int i = 0; i < count; i++) {
+        kf_window_plan plan;
+        if (!kf_plan_window(&plan, &requests[i]))
+            continue;
+        kf_report_layout(&ctx->report, &plan.layout);
+        while (!kf_gpu_schedule_window(&launch, &plan, kf_cuda_gpu(ctx))) {
+            TRY(run(ctx, &launch));
+            kf_launch_begin(&launch);
+        }
+    }
+    return launch.blocks ? run(ctx, &launch) : KERF_OK;
+}
+
+static kerf_status run_tally(kerf_context *ctx, const kf_tally_plan *plan)
+{
+    kf_launch launch;
+    if (kf_gpu_schedule_tally(&launch, plan)) {
+        kf_tally_plan of_nothing = *plan;
+        of_nothing.length = 0;
+        TRY(run_tally(ctx, &of_nothing));
+    }
+    return run(ctx, &launch);
+}
+
+static kerf_status compact_scratch(kerf_context *ctx, int64_t count, size_t *bytes)
+{
+    (void)ctx;
+    *bytes = kf_gpu_compact_scratch(count);
+    return KERF_OK;
+}
+
+static kerf_status run_compact(kerf_context *ctx, const kf_compact_plan *plan)
+{
+    kf_launch launch;
+    kf_gpu_schedule_compact(&launch, plan);
+    if (launch.blocks > 1) {
+        launch.kernel = KF_KERNEL_COUNT_BLOCKS;
+        TRY(run(ctx, &launch));
+        launch.kernel = KF_KERNEL_COMPACT;
+    }
+    return run(ctx, &launch);
+}
+
+const kf_executor kf_cuda_executor = {run_select, run_exchange,    run_windows,
+                                      run_tally,  compact_scratch, run_compact};

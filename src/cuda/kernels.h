@@ -1,0 +1,23 @@
+/* The kernels, as the host code sees them. */
+#ifndef KERF_CUDA_KERNELS_H
+#define KERF_CUDA_KERNELS_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "plan/gpu/parameters.h"
+
+typedef struct kf_cuda_kernel {
+    const void *function;
+    size_t block_bytes; /* the size of its one parameter */
+} kf_cuda_kernel;
+
+extern const kf_cuda_kernel kf_copy_rows, kf_select_rows, kf_select_rows_long, kf_copy_tiles, kf_select_tiles,
+    kf_windows, kf_windows_long, kf_exchange, kf_tally, kf_count_blocks, kf_compact;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,138 @@
+/* What every kernel starts from: its parameter block, its turn in the stream, and its place in a space. */
+#ifndef KERF_CUDA_KERNELS_KERNEL_CUH
+#define KERF_CUDA_KERNELS_KERNEL_CUH
+
+#include <cuda_runtime.h>
+
+#include "cuda/kernels.h"
+
+#define KF_DEVICE __device__ __forceinline__
+
+namespace kerf
+{
+
+constexpr uint32_t ALL = UINT32_MAX; /* lanes, or elements of a group */
+
+template <int Bytes>
+struct block {
+    uint64_t words[Bytes / sizeof(uint64_t)];
+};
+
+template <int Bytes>
+constexpr kf_cuda_kernel entry(void (*function)(block<Bytes>))
+{
+    return {reinterpret_cast<const void *>(function), Bytes};
+}
+
+/* For __launch_bounds__, which keeps a kernel's registers few enough. Turing holds only four blocks. */
+constexpr int resident_blocks(int wanted)
+{
+#if __CUDA_ARCH__ == 750
+    return wanted < 4 ? wanted : 4;
+#else
+    return wanted;
+#endif
+}
+
+/* A view of the block. It must only reach inlined functions, or the compiler loses track of constant memory.
+ */
+struct parameters {
+    const void *start;
+
+    template <class T>
+    KF_DEVICE const T *at(kf_link link) const
+    {
+        return reinterpret_cast<const T *>(static_cast<const char *>(start) + link);
+    }
+};
+
+template <class Header>
+KF_DEVICE const kf_gpu_operand *operands_of(const Header &header)
+{
+    return reinterpret_cast<const kf_gpu_operand *>(&header + 1);
+}
+
+/* Under programmatic dependent launch a kernel starts while the one before it still runs. Every thread calls
+   this before it touches global memory, and before it exits: the next kernel waits for this one alone. */
+KF_DEVICE void await_turn()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+    cudaGridDependencySynchronize();
+#endif
+}
+
+KF_DEVICE uint32_t lane()
+{
+    return threadIdx.x % KF_WARP;
+}
+
+KF_DEVICE uint64_t thread_in_grid()
+{
+    return uint64_t{blockIdx.x} * KF_BLOCK_THREADS + threadIdx.x;
+}
+
+/* A point of a space, at which operands have values. */
+class point
+{
+  public:
+    KF_DEVICE point(parameters params, const kf_gpu_space &space, uint64_t number)
+        : params_(params), space_(space), number_(number)
+    {
+        const auto low = static_cast<uint32_t>(number);
+        quotients_[0] = low;
+#pragma unroll
+        for (int k = 1; k < KF_NEAR_AXES; k++)
+            quotients_[k] = __umulhi(low, space.near[k - 1].multiplier) >> space.near[k - 1].shift;
+    }
+
+    /* T may be narrower where the value is known to fit. */
+    template <class T = uint64_t>
+    KF_DEVICE T of(const kf_gpu_operand &operand) const
+    {
+        auto value = static_cast<T>(operand.origin);
+#pragma unroll
+        for (int k = 0; k < KF_NEAR_AXES; k++)
+            value += quotients_[k] * static_cast<T>(operand.weights[k]);
+#pragma unroll 1
+        for (uint32_t k = 0; k < space_.far_count; k++) {
+            const kf_far_divider &d = params_.at<kf_far_divider>(space_.far)[k];
+            const uint64_t quotient = d.multiplier ? __umul64hi(number_, d.multiplier) >> d.shift : number_;
+            value += static_cast<T>(quotient * params_.at<uint64_t>(operand.far_weights)[k]);
+        }
+        return value;
+    }
+
+  private:
+    parameters params_;
+    const kf_gpu_space &space_;
+    uint64_t number_;
+    uint32_t quotients_[KF_NEAR_AXES];
+};
+
+/* Calls f with a width of 1, 2, 4, 8 or 16 as a compile-time constant. */
+template <int W>
+struct width_tag {
+    static constexpr int value = W;
+};
+
+template <class F>
+KF_DEVICE void with_width(int width, F f)
+{
+    switch (width) {
+    case 1:
+        return f(width_tag<1>{});
+    case 2:
+        return f(width_tag<2>{});
+    case 4:
+        return f(width_tag<4>{});
+    case 8:
+        return f(width_tag<8>{});
+    default:
+        return f(width_tag<16>{});
+    }
+}
+
+} // namespace kerf
+
+#endif

@@ -1,0 +1,186 @@
+/* Reads a vector's worth of a row at any step and alignment, and never outside the tensor's span. */
+#ifndef KERF_CUDA_KERNELS_LOAD_CUH
+#define KERF_CUDA_KERNELS_LOAD_CUH
+
+#include "cuda/kernels/vector.cuh"
+
+namespace kerf
+{
+
+KF_DEVICE bool is_tensor(const kf_gpu_operand &operand)
+{
+    return operand.end != 0;
+}
+
+KF_DEVICE bool spans(const kf_gpu_operand &tensor, uint64_t address, uint32_t bytes)
+{
+    return address >= tensor.first && address + bytes <= tensor.end;
+}
+
+/* One element of a mask, or of an i32 or i64 tensor. */
+KF_DEVICE int64_t load_integer(const kf_gpu_operand &tensor, uint64_t address)
+{
+    const int width = tensor.width;
+    if (width == 0)
+        return memory<uint8_t>(address / 8) >> address % 8 & 1;
+    if (tensor.unit == 8)
+        return memory<int64_t>(address);
+    if (tensor.unit == 4 && width == 4)
+        return memory<int32_t>(address);
+    uint64_t bits = 0;
+#pragma unroll 1
+    for (int i = 0; i < width; i++)
+        bits |= uint64_t{memory<uint8_t>(address + i)} << 8 * i;
+    return width == 4 ? int32_t(bits) : int64_t(bits);
+}
+
+/* Whether count elements can be read by the load below: they are all one, or lie side by side in whole words
+   of the span. */
+KF_DEVICE bool is_plain(const kf_gpu_operand &tensor, uint64_t address, int64_t step, uint32_t count)
+{
+    if (step == 0)
+        return tensor.unit == tensor.width;
+    const uint32_t bytes = count * tensor.width;
+    const uint64_t lowest = step < 0 ? address + tensor.width - bytes : address;
+    const uint32_t offset = lowest % 4;
+    return (step == tensor.width || step == -tensor.width) &&
+           spans(tensor, lowest - offset, offset ? bytes + 4 : bytes);
+}
+
+/* A plain load in flight. Nothing waits for it until finish, so a lane can start several. */
+template <int W>
+class load
+{
+  public:
+    load() = default;
+
+    /* The given vector of the group at address. If it is not needed, the constant. */
+    KF_DEVICE load(const kf_element &constant, uint64_t address, int32_t step, uint32_t part, bool needed)
+        : body_(vector_of(constant)), tail_(0), form_(0)
+    {
+        if (!needed)
+            return;
+        if (step == 0) {
+            body_ = {};
+            put<W>(body_, 0, memory<element<W>>(address));
+            form_ = REPEATED;
+            return;
+        }
+        address += int32_t(part) * ELEMENTS<W> * step + (step < 0 ? W - KF_VECTOR_BYTES : 0);
+        const uint32_t offset = address % 4;
+        form_ = (step < 0 ? BACKWARDS : 0) | 8 * offset;
+        if (address % KF_VECTOR_BYTES == 0) {
+            body_ = memory<vector>(address);
+            return;
+        }
+#pragma unroll
+        for (int k = 0; k < 4; k++)
+            body_.words[k] = memory<uint32_t>(address - offset + 4 * k);
+        if (offset)
+            tail_ = memory<uint32_t>(address - offset + KF_VECTOR_BYTES);
+    }
+
+    KF_DEVICE vector finish() const
+    {
+        if (form_ == 0)
+            return body_;
+        vector v;
+#pragma unroll
+        for (int k = 0; k < 4; k++)
+            v.words[k] = __funnelshift_r(body_.words[k], k < 3 ? body_.words[k + 1] : tail_, form_);
+        if (form_ & BACKWARDS)
+            return reversed<W>(v);
+        return form_ & REPEATED ? repeated<W>(v) : v;
+    }
+
+  private:
+    /* The low five bits of a form are a shift. */
+    static constexpr uint32_t BACKWARDS = 32, REPEATED = 64;
+
+    vector body_;
+    uint32_t tail_, form_;
+};
+
+/* Loads the needed elements one at a time, in pieces of Unit bytes. */
+template <int W, int Unit>
+KF_DEVICE vector gather(uint64_t address, int64_t step, uint32_t needed)
+{
+    constexpr int pieces = W / Unit;
+    vector v = {};
+#pragma unroll
+    for (int i = 0; i < ELEMENTS<W>; i++, address += step)
+#pragma unroll
+        for (int k = 0; k < pieces; k++)
+            put<Unit>(v, i * pieces + k,
+                      needed >> i & 1 ? memory<element<Unit>>(address + k * Unit) : element<Unit>{});
+    return v;
+}
+
+/* Every Nth element from address on. Narrow elements are picked out of whole vectors, since a load for each
+   would keep the cache busy for longer than the memory. Reads the N + 1 aligned vectors around them. */
+template <int W, int N>
+KF_DEVICE vector pick_every(uint64_t address)
+{
+    const uint32_t offset = address % KF_VECTOR_BYTES;
+    uint32_t words[4 * N + 4];
+#pragma unroll
+    for (int i = 0; i <= N; i++) {
+        vector v = {};
+        if (i < N || offset >= (N - 1) * W + 1)
+            v = memory<vector>(address - offset + i * KF_VECTOR_BYTES);
+#pragma unroll
+        for (int k = 0; k < 4; k++)
+            words[4 * i + k] = v.words[k];
+    }
+#pragma unroll
+    for (int k = 0; k < 4 * N + 2; k++)
+        words[k] = offset & 8 ? words[k + 2] : words[k];
+#pragma unroll
+    for (int k = 0; k < 4 * N + 1; k++)
+        words[k] = offset & 4 ? words[k + 1] : words[k];
+#pragma unroll
+    for (int k = 0; k < 4 * N; k++)
+        words[k] = __funnelshift_r(words[k], words[k + 1], 8 * offset);
+    vector v;
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+        /* __byte_perm numbers the bytes of two words from 0 to 7. */
+        const auto pair = [&](int first, int second) {
+            const uint32_t low = first % 4;
+            const uint32_t high = 4 + second % 4;
+            const uint32_t selector = W == 1 ? low | high << 4 : (low | high << 8) * 0x11 + 0x1010;
+            return __byte_perm(words[k * N + first / 4], words[k * N + second / 4], selector);
+        };
+        v.words[k] = W == 1 ? __byte_perm(pair(0, N), pair(2 * N, 3 * N), 0x5410) : pair(0, 2 * N);
+    }
+    return v;
+}
+
+/* The given vector of the group at address, however that lies. Elements that are not needed are undefined. */
+template <int W>
+KF_DEVICE vector read(const kf_gpu_operand &tensor, const kf_element &constant, uint64_t address,
+                      int64_t step, uint32_t part, uint32_t needed)
+{
+    if (!is_tensor(tensor) || !needed)
+        return vector_of(constant);
+    address += part * ELEMENTS<W> * step;
+    if (is_plain(tensor, address, step, ELEMENTS<W>))
+        return load<W>(constant, address, int32_t(step), 0, true).finish();
+    if (W > 1 && tensor.unit < W)
+        return gather<W, 1>(address, step, needed);
+    if constexpr (W <= 2) {
+        const uint64_t n = uint64_t(kf_abs(step)) / W;
+        const uint64_t lowest = step < 0 ? address + (ELEMENTS<W> - 1) * step : address;
+        if (n >= 2 && n <= 4 && spans(tensor, align_down(lowest), uint32_t(n + 1) * KF_VECTOR_BYTES)) {
+            const vector v = n == 2   ? pick_every<W, 2>(lowest)
+                             : n == 3 ? pick_every<W, 3>(lowest)
+                                      : pick_every<W, 4>(lowest);
+            return step < 0 ? reversed<W>(v) : v;
+        }
+    }
+    return gather<W, W>(address, step, needed);
+}
+
+} // namespace kerf
+
+#endif

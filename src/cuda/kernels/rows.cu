@@ -1,0 +1,45 @@
+/* Selects and copies whose rows are read and written where they lie. */
+#include "cuda/kernels/select.cuh"
+
+#ifndef KF_OCC
+#define KF_OCC 5
+#endif
+#ifndef KF_OCC_COPY
+#define KF_OCC_COPY 6
+#endif
+
+namespace kerf
+{
+
+KF_DEVICE job *jobs_of_warp()
+{
+    __shared__ job jobs[KF_BLOCK_THREADS];
+    return jobs + (threadIdx.x - lane());
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC_COPY))
+    copy_rows(const __grid_constant__ block<KF_SMALL_BLOCK> given)
+{
+    const parameters params = {&given};
+    const kf_gpu_select &select = *params.at<kf_gpu_select>(0);
+    const group own(params, select, thread_in_grid(), nullptr);
+    await_turn();
+    copy_group(select, own, jobs_of_warp());
+}
+
+template <int Bytes>
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
+    select_rows(const __grid_constant__ block<Bytes> given)
+{
+    const parameters params = {&given};
+    const kf_gpu_select &select = *params.at<kf_gpu_select>(0);
+    const group own(params, select, thread_in_grid(), nullptr);
+    await_turn();
+    select_group(params, select, own, jobs_of_warp());
+}
+
+} // namespace kerf
+
+const kf_cuda_kernel kf_copy_rows = kerf::entry(kerf::copy_rows);
+const kf_cuda_kernel kf_select_rows = kerf::entry(kerf::select_rows<KF_SMALL_BLOCK>);
+const kf_cuda_kernel kf_select_rows_long = kerf::entry(kerf::select_rows<KF_LARGE_BLOCK>);

@@ -1,0 +1,124 @@
+/* The window engine. A lane cuts its group where the window's rule changes, and posts a job for each piece.
+ */
+#include "cuda/kernels/group.cuh"
+#include "cuda/kernels/move.cuh"
+
+#ifndef KF_OCC_WINDOW
+#define KF_OCC_WINDOW 4
+#endif
+
+namespace kerf
+{
+
+KF_DEVICE kf_position position_at(const point &at, const kf_gpu_operand *operands, const kf_placement &rule)
+{
+    const auto read = [&](int slot, int64_t fixed) {
+        return slot == KF_NO_OPERAND ? fixed : load_integer(operands[slot], at.of(operands[slot]));
+    };
+    return {read(rule.start, rule.fixed.start), read(rule.length, rule.fixed.length),
+            read(rule.reverse, rule.fixed.reversed) != 0};
+}
+
+/* What is left of a lane's group. The addresses are those of column 0, with every other axis placed. */
+struct remainder {
+    uint64_t out, source;
+    int64_t column, end;
+    kf_action action;
+    kf_position position; /* along the row */
+};
+
+KF_DEVICE remainder locate(parameters params, const kf_gpu_window &window, uint64_t thread)
+{
+    const kf_gpu_rows &rows = window.rows;
+    const kf_gpu_operand *operands = operands_of(window);
+    const kf_gpu_placement *placements = params.at<kf_gpu_placement>(window.placements);
+    const point at(params, rows.groups, group_number(rows, thread));
+    const auto column = int64_t(at.of(operands[KF_SLOT_COLUMN]));
+    remainder rest = {at.of(operands[KF_SLOT_OUT]) - column * operands[KF_SLOT_OUT].step,
+                      at.of(operands[KF_SLOT_TRUE]) - column * operands[KF_SLOT_TRUE].step,
+                      0,
+                      0,
+                      KF_COPY,
+                      {}};
+    await_turn();
+    if (!has_group(rows, thread))
+        return rest;
+
+    uint64_t likely_out = 0; /* a guess, which only decides where groups are cut */
+#pragma unroll 1
+    for (int i = 0; i < window.placement_count; i++) {
+        const kf_placement &rule = placements[i].rule;
+        rest.position = position_at(at, operands, rule);
+        if (placements[i].index == KF_SLOT_COLUMN) {
+            likely_out = window.writes ? uint64_t(rest.position.start) * uint64_t(rule.stride) : 0;
+            break;
+        }
+        const kf_segment segment =
+            kf_place(&rule, rest.position, int64_t(at.of(operands[placements[i].index])));
+        rest.action = segment.action > rest.action ? segment.action : rest.action;
+        rest.out += window.writes ? segment.offset : 0;
+        rest.source += window.writes ? 0 : segment.offset;
+    }
+    const int64_t first = column - lead_at(rows, rest.out + likely_out);
+    rest.column = kf_max(first, 0);
+    rest.end = rest.action == KF_SKIP ? 0 : kf_min(first + KF_GROUP, rows.length);
+    return rest;
+}
+
+/* Takes the next piece off the remainder, which is not empty. */
+KF_DEVICE job next_job(parameters params, const kf_gpu_window &window, remainder &rest)
+{
+    const kf_gpu_rows &rows = window.rows;
+    kf_segment segment = {KF_COPY, KF_GROUP, 0, 0};
+    if (window.row_is_placed)
+        segment = kf_place(&params.at<kf_gpu_placement>(window.placements)[window.placement_count - 1].rule,
+                           rest.position, rest.column);
+    int64_t out_step = operands_of(window)[KF_SLOT_OUT].step;
+    int64_t step = operands_of(window)[KF_SLOT_TRUE].step;
+    uint64_t out = rest.out + rest.column * out_step + (window.writes ? segment.offset : 0);
+    uint64_t source = rest.source + rest.column * step + (window.writes ? 0 : segment.offset);
+    out_step += window.writes ? segment.step : 0;
+    step += window.writes ? 0 : segment.step;
+
+    /* A job runs upwards through the output, and must fit in a group that starts at an aligned address. */
+    const int64_t room = KF_GROUP - lead_at(rows, out_step < 0 ? ~out : out);
+    const int64_t count = kf_min(kf_min(segment.length, rest.end - rest.column), room);
+    rest.column += count;
+    if (out_step < 0) {
+        out += (count - 1) * out_step;
+        source += (count - 1) * step;
+        step = -step;
+    }
+    const uint32_t lead = lead_at(rows, out);
+    const uint32_t written = segment.action == KF_SKIP ? 0 : first_elements(count) << lead;
+    const bool copies = segment.action == KF_COPY && rest.action == KF_COPY;
+    return {out - lead * rows.out_step, written, copies ? written : 0, source - lead * step, uint64_t(step)};
+}
+
+template <int Bytes>
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC_WINDOW))
+    windows(const __grid_constant__ block<Bytes> given)
+{
+    /* Twice a warp's room, so that the pieces at the ends of rows move along with the rest. */
+    __shared__ job jobs[KF_BLOCK_WARPS][2 * KF_WARP];
+    const parameters params = {&given};
+    kf_link link = 0;
+    uint32_t own_block = blockIdx.x;
+    for (; own_block >= params.at<kf_gpu_window>(link)->blocks; link = params.at<kf_gpu_window>(link)->next)
+        own_block -= params.at<kf_gpu_window>(link)->blocks;
+    const kf_gpu_window &window = *params.at<kf_gpu_window>(link);
+
+    remainder rest = locate(params, window, uint64_t{own_block} * KF_BLOCK_THREADS + threadIdx.x);
+    mover<sources::one> warp(window.rows, operands_of(window), false, jobs[threadIdx.x / KF_WARP]);
+    for (bool more = true; more;) {
+        warp.post(rest.column < rest.end ? next_job(params, window, rest) : job{});
+        more = __any_sync(ALL, rest.column < rest.end);
+        if (!more || warp.count() > KF_WARP)
+            warp.run();
+    }
+}
+
+} // namespace kerf
+
+const kf_cuda_kernel kf_windows = kerf::entry(kerf::windows<KF_MEDIUM_BLOCK>);
+const kf_cuda_kernel kf_windows_long = kerf::entry(kerf::windows<KF_LIST_BLOCK>);
