@@ -28,11 +28,13 @@ bench_library = static_library(
   'measure.c',
   'sweep.c',
   'workloads.c',
-  dependencies: [kerf_dep, machine_dep],
+  include_directories: public_include,
+  dependencies: machine_dep,
 )
-bench_dep = declare_dependency(link_with: bench_library, include_directories: '.', dependencies: kerf_dep)
+# Leaves the choice of library to its user.
+bench_dep = declare_dependency(link_with: bench_library, include_directories: '.')
 
-shared_module('kerf-bridge', 'peers/bridge.c', dependencies: bench_dep)
+shared_module('kerf-bridge', 'peers/bridge.c', dependencies: [bench_dep, kerf_dep])
 
 if add_languages('cpp', required: false, native: false)
   executable(

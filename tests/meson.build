@@ -61,3 +61,5 @@ endif
 
 benchmark_tests = executable('benchmark_tests', 'benchmark/jobs.c', dependencies: [bench_dep, criterion_dep])
 test('benchmark', benchmark_tests, timeout: 600)
+
+subdir('emulator')

@@ -1,0 +1,27 @@
+# The kerf command, with the CUDA kernels compiled as C++ and run on the host. It checks their logic and that of
+# the GPU planner where there is no GPU. Races, stream order and the driver need a real one.
+fibers_dep = dependency('boost', modules: 'context', include_type: 'system', required: false)
+if not fibers_dep.found()
+  subdir_done()
+endif
+
+emulated_kernels = []
+foreach name : kernel_names
+  emulated_kernels += fs.copyfile('../../src/cuda/kernels' / name + '.cu', name + '.cpp')
+endforeach
+
+kerf_emulated = executable(
+  'kerf-emulated',
+  'device.c',
+  'grid.cpp',
+  'launch.cpp',
+  command_sources,
+  executor_source,
+  emulated_kernels,
+  cpp_args: ['-ffp-contract=off', '-fno-strict-aliasing', '-Wno-unknown-pragmas', '-Wno-maybe-uninitialized'],
+  include_directories: include_directories('include'),
+  dependencies: [bench_dep, conform_dep, fibers_dep, kerf_internal_dep],
+  override_options: ['optimization=1', 'warning_level=2'],
+)
+
+test('emulated kernels', kerf_emulated, args: ['conform', '--backend=cuda', '--cases=10000', '--seed=1'], timeout: 900)
