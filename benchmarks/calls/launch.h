@@ -9,8 +9,11 @@
 /* The machine's context must use this stream: the default one cannot be captured. */
 #define LAUNCH_STREAM cudaStreamPerThread
 
-/* Finds the bare launch for a call that launches one kernel. */
-bool match_launch(contender *bare, const contender *c, size_t *parameter_bytes);
+/* The seconds that a call takes when the driver's launch is replaced by nothing. */
+bool time_without_launch(const machine *m, const contender *c, double *seconds);
+
+/* Finds the bare launch for the kernel that time_without_launch last held back. */
+bool match_launch(contender *bare, size_t *parameter_bytes);
 
 /* The seconds that one call takes in a graph of many. */
 bool time_in_graph(const machine *m, const contender *c, double *seconds);

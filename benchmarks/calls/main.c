@@ -21,41 +21,45 @@ static kerf_status drop_plan(kerf_context *ctx, const kf_select_plan *plan)
     return KERF_OK;
 }
 
-static bool time_planning(const machine *m, int call, operands *o, double *seconds)
+static bool time_without_kernel(const machine *m, const contender *c, double *seconds)
 {
     const kf_backend *real = m->ctx->backend;
     kf_backend idle = *real;
     idle.executor = &(const kf_executor){.select = drop_plan};
     m->ctx->backend = &idle;
-    const bool ok = machine_time(m, c_calls[call], o, seconds);
+    const bool ok = machine_time(m, c->call, c->state, seconds);
     m->ctx->backend = real;
     return ok;
 }
 
-static bool print_row(const machine *m, int call, operands *o, void *cpp)
+enum { FROM_C, FROM_CPP, BARE };
+
+static void print_host_cells(double planning, const contender *race)
 {
-    contender race[] = {{c_calls[call], o, 0}, {cpp_calls[call], cpp, 0}, {0}};
-    int count = 2;
-#ifdef BENCH_HAS_CUDA
-    size_t parameter_bytes = 0;
-    if (m->backend == KERF_CUDA && !match_launch(&race[count++], &race[0], &parameter_bytes))
-        return false;
-#endif
+    printf(" %.0f | %.0f | %.0f |", planning * 1e9, race[FROM_C].seconds * 1e9, race[FROM_CPP].seconds * 1e9);
+}
+
+static bool print_cells(const machine *m, contender race[MAX_CONTENDERS])
+{
     double planning = 0;
-    if (!time_planning(m, call, o, &planning) || !machine_race(m, race, count))
-        return false;
-    printf("| %s | %d x %d | %.0f | %.0f | %.0f |", names[call], (int)o->x.shape[0], (int)o->x.shape[1],
-           planning * 1e9, race[0].seconds * 1e9, race[1].seconds * 1e9);
 #ifdef BENCH_HAS_CUDA
     if (m->backend == KERF_CUDA) {
+        size_t bytes = 0;
         double in_graph = 0, bare_in_graph = 0;
-        if (!time_in_graph(m, &race[0], &in_graph) || !time_in_graph(m, &race[2], &bare_in_graph))
+        if (!time_without_launch(m, &race[FROM_C], &planning) || !match_launch(&race[BARE], &bytes) ||
+            !machine_race(m, race, 3) || !time_in_graph(m, &race[FROM_C], &in_graph) ||
+            !time_in_graph(m, &race[BARE], &bare_in_graph))
             return false;
-        printf(" %zu | %.0f | %.2f | %.0f | %.0f |", parameter_bytes, race[2].seconds * 1e9,
-               race[0].seconds / race[2].seconds, in_graph * 1e9, bare_in_graph * 1e9);
+        print_host_cells(planning, race);
+        printf(" %zu | %.0f | %.2f | %.0f | %.0f |", bytes, race[BARE].seconds * 1e9,
+               race[FROM_C].seconds / race[BARE].seconds, in_graph * 1e9, bare_in_graph * 1e9);
+        return true;
     }
 #endif
-    return putchar('\n') != EOF;
+    if (!time_without_kernel(m, &race[FROM_C], &planning) || !machine_race(m, race, 2))
+        return false;
+    print_host_cells(planning, race);
+    return true;
 }
 
 static bool allocate(kerf_context *ctx, kerf_tensor *t, kerf_dtype dtype, int64_t rows, int64_t columns)
@@ -78,8 +82,11 @@ static bool print_shape(const machine *m, int64_t rows, int64_t columns)
               succeeds(kerf_slice_assign(o.ctx, &o.x, alternate, 2, kerf_int(1)));
     void *cpp = ok ? cpp_open(&o, m->backend, m->ctx->stream) : NULL;
     ok = cpp;
-    for (int call = 0; ok && call < SMALL_CALLS; call++)
-        ok = print_row(m, call, &o, cpp);
+    for (int call = 0; ok && call < SMALL_CALLS; call++) {
+        printf("| %s | %d x %d |", names[call], (int)rows, (int)columns);
+        ok = print_cells(m, (contender[MAX_CONTENDERS]){{c_calls[call], &o, 0}, {cpp_calls[call], cpp, 0}});
+        putchar('\n');
+    }
     cpp_close(cpp);
     kerf_release(&o.x);
     kerf_release(&o.wide);
