@@ -32,6 +32,10 @@ api_tests = executable(
 internal_tests = executable(
   'internal_tests',
   'internal/allocation.c',
+  'internal/overlap.c',
+  'internal/plans.c',
+  'internal/runner.c',
+  'internal/scalar.c',
   link_args: ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=posix_memalign,--wrap=free'],
   dependencies: [support_dep, kerf_internal_dep],
 )
@@ -40,6 +44,10 @@ add_languages('cpp', native: false)
 cpp_tests = executable('cpp_tests', 'cpp/wrapper.cpp', dependencies: [support_dep, kerf_dep])
 
 # Two tests ask for more memory than exists, and expect an error.
+
+large_tests = executable('large_tests', 'large/sizes.c', dependencies: [support_dep, kerf_dep])
+
+# Some tests ask for more memory than exists, and expect an error.
 test_env = {'ASAN_OPTIONS': 'allocator_may_return_null=1:abort_on_error=1'}
 
 # Apart, so that Meson's summary shows the GPU's tests as skipped where there is none.
@@ -63,3 +71,26 @@ benchmark_tests = executable('benchmark_tests', 'benchmark/jobs.c', dependencies
 test('benchmark', benchmark_tests, timeout: 600)
 
 subdir('emulator')
+
+if have_cuda
+  cuda_tests = executable(
+    'cuda_tests',
+    'cuda/graphs.c',
+    'cuda/late.cu',
+    'cuda/state.c',
+    'cuda/streams.c',
+    cuda_args: [
+      '-gencode=arch=compute_75,code=compute_75',
+      '-gencode=arch=compute_90,code=[sm_90,compute_90]',
+      '-Xcompiler=-fno-exceptions,-fno-threadsafe-statics',
+    ],
+    link_language: 'c',
+    dependencies: [support_dep, kerf_internal_dep, dependency('dl')],
+  )
+  test('runtime on cuda', cuda_tests, suite: 'cuda', timeout: 600)
+endif
+
+test('large', large_tests, args: ['--filter', '!(cuda/*)'], suite: 'large', timeout: 600, is_parallel: false)
+test('large on cuda', large_tests, args: ['--filter', 'cuda/*'], suite: 'large', timeout: 600)
+
+test('command', find_program('command.sh'), args: kerf_command, timeout: 600)

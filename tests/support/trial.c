@@ -6,14 +6,12 @@
 #include "conform/draft.h"
 #include "support/backends.h"
 
-enum { MOST_BYTES = 1 << 20 };
-
 static const case_options options = {.seed = 7};
 
 trial *trial_open(kerf_context *ctx)
 {
     trial *t = calloc(1, sizeof *t);
-    cr_assert(t && (t->before = malloc(MOST_BYTES)) && (t->after = malloc(MOST_BYTES)));
+    cr_assert(t && (t->before = malloc(TRIAL_BYTES)) && (t->after = malloc(TRIAL_BYTES)));
     t->reference = open_context(KERF_REFERENCE);
     t->stage.ctx = ctx;
     return t;
@@ -46,7 +44,7 @@ void trial_next(trial *t)
 {
     do
         case_generate(&t->c, &options, t->drawn++);
-    while (t->c.image_bytes > MOST_BYTES || !load(t));
+    while (t->c.image_bytes > TRIAL_BYTES || !load(t));
 }
 
 void trial_refill(trial *t)
@@ -75,7 +73,7 @@ bool trial_is_one_pass(const trial *t)
 
 void trial_expect(const trial *t, const unsigned char *image)
 {
-    static unsigned char actual[MOST_BYTES];
+    static unsigned char actual[TRIAL_BYTES];
     ASSERT_OK(stage_fetch(&t->stage, actual));
     if (case_images_match(stderr, &t->c, image, actual))
         return;

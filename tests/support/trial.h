@@ -4,6 +4,8 @@
 
 #include "conform/stage.h"
 
+enum { TRIAL_BYTES = 1 << 20 }; /* the largest image */
+
 typedef struct trial {
     kerf_context *reference;
     stage stage;                   /* one piece, which holds the whole image */

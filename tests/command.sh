@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Usage: command.sh KERF
+# Tests the kerf command as its users meet it.
+set -euo pipefail
+kerf=$1
+export CUDA_VISIBLE_DEVICES=
+
+# expect STATUS PATTERN ARGUMENT...
+expect() {
+    local expected=$1 pattern=$2 status=0 output
+    shift 2
+    output=$("$kerf" "$@" 2>&1) || status=$?
+    [[ $status == "$expected" && $output =~ $pattern ]] && return
+    printf 'kerf %s gave status %s, not %s with "%s":\n%s\n' "$*" "$status" "$expected" "$pattern" "$output"
+    exit 1
+}
+
+expect 0 'info.*conform.*bench' --help
+expect 2 'Usage: kerf COMMAND'
+expect 2 '"frob" is not a command' frob
+expect 0 'kerf [0-9.]+.*cpu +CPU, .*cuda +unavailable: .' INFO
+expect 0 'Usage: kerf bench' bench --help
+
+expect 0 'Usage: kerf conform' conform --help
+expect 0 'cpu back end.* 50  flip.*random cases: 50 from seed 9 .* 0 failed' conform --Operation FLIP --cases 50 --seed 9
+expect 0 'edge cases: [1-9][0-9]* checks, 0 failed.*passed' conform --backend CPU --seconds 1 --exact
+expect 0 'case 123: kerf_.*edge cases: 0 checks.*random cases: 1 ' conform --first 123 --cases 1 --trace
+expect 1 'CUDA is unavailable' conform --backend cuda
+expect 1 'cannot write' conform --cases 1 --json /dev/null/result.json
+expect 2 '--cases takes a whole number' conform --cases -1
+expect 2 '--seed needs a value' conform --seed
+expect 2 '--frob is not an option' conform --frob
+expect 2 'choose from where mask_fill' conform --operation frob
+
+"$kerf" conform --cases 300 --json - | python3 -c '
+import json, sys
+result = json.load(sys.stdin)
+assert result["passed"] and result["backend"] == "cpu" and result["failures"] == []
+assert sum(result["operations"].values()) == sum(result["kernels"].values()) == 300 - result["refused"]'
+echo "the command works"
