@@ -144,11 +144,12 @@ bool kf_is_row_major(const kerf_tensor *t)
 kerf_tensor kf_row_major(kerf_dtype dtype, int device, int rank, const int64_t *shape)
 {
     kerf_tensor t = {.dtype = dtype, .device = device, .rank = rank};
-    int64_t stride = 1;
+    /* Zero strides keep the other extents of an empty tensor from counting towards its span. */
+    int64_t stride = !kf_is_empty(rank, shape);
     for (int i = rank - 1; i >= 0; i--) {
         t.shape[i] = shape[i];
         t.strides[i] = stride;
-        stride *= kf_max(shape[i], 1);
+        stride *= shape[i];
     }
     return t;
 }

@@ -38,6 +38,8 @@ static void reshaping_never_copies(checker *k)
     CHECK_REFUSED(k, KERF_ERROR_SHAPE, "needs a copy", kerf_view_reshape(&view, left, SHAPE(8)));
     CHECK_OK(k, kerf_view_reshape(&view, given(k, "i16[0,3]"), SHAPE(5, 0)));
     CHECK_HOLDS(k, &view, "i16[5,0]");
+    CHECK_OK(k, kerf_view_reshape(&view, &view, SHAPE(0, KERF_MAX_SIZE)));
+    CHECK_GIVES(k, "i16[0,1152921504606846976]", kerf_flip(k->ctx, k->out, &view, AXES(1)));
 }
 
 static void transfers_follow_the_strides(checker *k)
