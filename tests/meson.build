@@ -32,6 +32,7 @@ api_tests = executable(
 internal_tests = executable(
   'internal_tests',
   'internal/allocation.c',
+  'internal/fuzz.c',
   'internal/overlap.c',
   'internal/plans.c',
   'internal/runner.c',
