@@ -81,7 +81,7 @@ KERF_API KERF_MUST_USE kerf_status kerf_retain(kerf_tensor *t, const kerf_tensor
    frees the buffer on the stream of its last use by kerf, which must still exist. */
 KERF_API void kerf_release(kerf_tensor *t);
 
-/* The product of a valid tensor's extents. */
+/* The product of a valid tensor's extents, or 0 for NULL. */
 KERF_API int64_t kerf_element_count(const kerf_tensor *t);
 
 #endif

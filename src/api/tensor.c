@@ -96,5 +96,5 @@ void kerf_release(kerf_tensor *t)
 
 int64_t kerf_element_count(const kerf_tensor *t)
 {
-    return kf_product(t->rank, t->shape);
+    return t ? kf_product(t->rank, t->shape) : 0;
 }

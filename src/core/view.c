@@ -111,7 +111,10 @@ static kerf_status infer_shape(kf_shape *inferred, const kerf_tensor *x, int ran
     int unknown = -1;
     inferred->rank = rank;
     for (int i = 0; i < rank; i++) {
-        if (shape[i] == -1 && unknown < 0)
+        if (shape[i] < -1 || (shape[i] == -1 && unknown >= 0))
+            return FAIL(KERF_ERROR_SHAPE, "the shape %s may have one extent of -1, and no other negative one",
+                        kf_list_text(shape, rank).text);
+        if (shape[i] == -1)
             unknown = i;
         inferred->extents[i] = i == unknown ? 1 : shape[i];
     }

@@ -162,6 +162,7 @@ static void bad_axes_and_ranges(checker *k)
     BAD_ARGUMENT("start 2 and length 2", kerf_view_narrow(&view, x, 1, 2, 2));
     BAD_SHAPE("does not broadcast to shape [4, 3]", kerf_view_expand(&view, x, SHAPE(4, 3)));
     BAD_SHAPE("cannot take the shape [4, -1]", kerf_view_reshape(&view, x, SHAPE(4, -1)));
+    BAD_SHAPE("[-1, -1] may have one extent of -1", kerf_view_reshape(&view, x, SHAPE(-1, -1)));
     CHECK(k, view.data == x->data && view.shape[0] == 2 && view.flags == x->flags);
 }
 

@@ -63,7 +63,7 @@ static void dtypes_have_names_and_sizes(checker *k)
 {
     CHECK(k, strcmp(kerf_dtype_name(KERF_BF16), "bf16") == 0 && strcmp(kerf_dtype_name(0), "no dtype") == 0);
     CHECK(k, kerf_dtype_bits(KERF_BIT) == 1 && kerf_dtype_bits(KERF_C128) == 128);
-    CHECK(k, kerf_dtype_bits(KERF_BIT + 1) == 0);
+    CHECK(k, kerf_dtype_bits(KERF_BIT + 1) == 0 && kerf_element_count(NULL) == 0);
     CHECK(k, kerf_element_count(given(k, "u8[2,3]")) == 6 && kerf_element_count(given(k, "u8[]")) == 1);
 }
 
