@@ -25,6 +25,7 @@ expect 0 'Usage: kerf conform' conform --help
 expect 0 'cpu back end.* 50  flip.*random cases: 50 from seed 9 .* 0 failed' conform --Operation FLIP --cases 50 --seed 9
 expect 0 'edge cases: [1-9][0-9]* checks, 0 failed.*passed' conform --backend CPU --seconds 1 --exact
 expect 0 'case 123: kerf_.*edge cases: 0 checks.*random cases: 1 ' conform --first 123 --cases 1 --trace
+expect 0 't1: [a-z0-9_]+ \[[0-9]{5}\]' conform --operation flip --elements 40000 --first 0 --cases 30 --trace
 expect 1 'CUDA is unavailable' conform --backend cuda
 expect 1 'cannot write' conform --cases 1 --json /dev/null/result.json
 expect 2 '--cases takes a whole number' conform --cases -1

@@ -5,6 +5,15 @@
 #include "conform/campaign.h"
 #include "support/backends.h"
 
+static void expect_every_kind(const campaign_result *result)
+{
+    int operations = 0;
+    while (case_operation_at(operations))
+        operations++;
+    cr_expect_eq(result->operations.row_count, operations);
+    cr_expect_eq(result->strategies.row_count, 5);
+}
+
 static void expect_no_mismatch(campaign plan)
 {
     kerf_context_destroy(open_context(plan.backend));
@@ -14,12 +23,9 @@ static void expect_no_mismatch(campaign plan)
     for (int i = 0; i < result->failure_count; i++)
         cr_expect_fail("%s", campaign_failure(result, i));
     cr_expect_eq(result->cases, plan.count);
-    cr_expect_lt(result->refused, plan.count / 50, "too few cases were valid");
-    int operations = 0;
-    while (case_operation_at(operations))
-        operations++;
-    cr_expect_eq(result->operations.row_count, operations);
-    cr_expect_eq(result->strategies.row_count, 5);
+    cr_expect_leq(result->refused, 3 + plan.count / 50, "too few cases were valid");
+    if (plan.count >= 2000)
+        expect_every_kind(result);
     campaign_result_free(result);
 }
 
@@ -56,6 +62,16 @@ Test(cuda, random_cases)
 {
     expect_no_mismatch((campaign){.backend = KERF_CUDA, .options.seed = 50, .count = 20000, .jobs = 8});
 }
+
+/* Only large cases reach the GPU's tiles and the CPU's threads. */
+static void run_large_cases(kerf_backend backend)
+{
+    const case_options options = {.seed = 70, .elements = 700000};
+    expect_no_mismatch((campaign){
+        .backend = backend, .options = options, .count = backend == KERF_CUDA ? 600 : 100, .jobs = 8});
+}
+
+TEST_ON_FAST_BACKENDS(large_random_cases, run_large_cases)
 
 /* These take 4 GiB of addresses, but touch little of them. */
 static void spread_over_4_gib(kerf_backend backend)

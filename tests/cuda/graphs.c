@@ -43,6 +43,7 @@ Test(cuda, every_call_can_be_captured_and_follows_new_contents)
     kerf_context *ctx = open_context(KERF_CUDA);
     cudaStream_t stream = use_new_stream(ctx);
     trial *t = trial_open(ctx);
+    t->includes_large = true;
     for (int i = 0; i < 500; i++) {
         trial_next(t);
         ASSERT_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));

@@ -59,6 +59,7 @@ Test(cuda, calls_keep_their_place_among_the_callers_kernels_and_copies)
     /* Loading a kernel at its first use would wait for the slow one. */
     ASSERT_OK(kerf_preload(ctx));
     trial *t = trial_open(ctx);
+    t->includes_large = true;
     for (int i = 0; i < 1200; i++) {
         trial_next(t);
         kerf_tensor *memory = &t->stage.pieces[0].bytes;

@@ -6,8 +6,6 @@
 #include "conform/draft.h"
 #include "support/backends.h"
 
-static const case_options options = {.seed = 7};
-
 trial *trial_open(kerf_context *ctx)
 {
     trial *t = calloc(1, sizeof *t);
@@ -35,13 +33,15 @@ static bool load(trial *t)
     ASSERT_OK(stage_bind_image(t->reference, c, t->after));
     if (c->operation->call(t->reference, c->arguments.out, &c->arguments) != KERF_OK)
         return false;
-    ASSERT_OK(stage_load(&t->stage, c, &options, t->before));
+    ASSERT_OK(stage_load(&t->stage, c, &(case_options){0}, t->before));
     ASSERT_OK(stage_bind(&t->stage, c));
     return true;
 }
 
 void trial_next(trial *t)
 {
+    const bool is_large = t->includes_large && t->drawn % 19 == 0;
+    const case_options options = {.seed = 7, .elements = is_large ? 600000 : 0};
     do
         case_generate(&t->c, &options, t->drawn++);
     while (t->c.image_bytes > TRIAL_BYTES || !load(t));

@@ -4,13 +4,14 @@
 
 #include "conform/stage.h"
 
-enum { TRIAL_BYTES = 1 << 20 }; /* the largest image */
+enum { TRIAL_BYTES = 8 << 20 }; /* the largest image */
 
 typedef struct trial {
     kerf_context *reference;
     stage stage;                   /* one piece, which holds the whole image */
     unsigned char *before, *after; /* the image, and what the reference makes of it */
     uint64_t drawn;
+    bool includes_large; /* some cases are then large enough for the GPU's tiles */
     random_case c;
 } trial;
 
@@ -18,7 +19,7 @@ typedef struct trial {
 trial *trial_open(kerf_context *ctx);
 void trial_close(trial *t);
 
-/* Moves to the next valid case of a modest size, and loads it. */
+/* Moves to the next valid case that fits, and loads it. */
 void trial_next(trial *t);
 
 /* Loads other contents into the same memory. */

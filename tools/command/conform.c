@@ -22,6 +22,7 @@ static const char usage[] =
     "  --seconds N       stop after this long\n"
     "  --first N         start at this case, and leave the edge cases out\n"
     "  --operation NAME  only this operation, such as flip\n"
+    "  --elements N      give each case from N / 2 to N elements, not a mix of mostly small ones\n"
     "  --jobs N          threads that run cases (one for each core, and 1 with --wide)\n"
     "  --failures N      stop after this many (5)\n"
     "  --exact           allocate each tensor with no guard bytes, for a memory checker\n"
@@ -30,7 +31,7 @@ static const char usage[] =
     "  --json FILE       also write the result as JSON; - writes it in place of the text\n"
     "  --help            print this\n";
 
-enum { DEFAULT_CASES = 20000, DEFAULT_FAILURES = 5 };
+enum { DEFAULT_CASES = 20000, DEFAULT_FAILURES = 5, MOST_ELEMENTS = 100000000 };
 
 /* The options that take a number come first. */
 enum {
@@ -41,6 +42,7 @@ enum {
     FIRST,
     JOBS,
     FAILURES,
+    ELEMENTS,
     BACKEND,
     OPERATION,
     JSON,
@@ -56,7 +58,7 @@ static const struct option known[KEYS + 1] = {
     {"seconds", 1, NULL, SECONDS},   {"first", 1, NULL, FIRST},     {"jobs", 1, NULL, JOBS},
     {"failures", 1, NULL, FAILURES}, {"backend", 1, NULL, BACKEND}, {"operation", 1, NULL, OPERATION},
     {"json", 1, NULL, JSON},         {"exact", 0, NULL, EXACT},     {"wide", 0, NULL, WIDE},
-    {"trace", 0, NULL, TRACE},       {"help", 0, NULL, HELP},
+    {"trace", 0, NULL, TRACE},       {"help", 0, NULL, HELP},       {"elements", 1, NULL, ELEMENTS},
 };
 
 /* Each option's text, or NULL if it was not given. */
@@ -83,9 +85,9 @@ static bool read_arguments(arguments *given, int argc, char **argv)
 static bool read_number(uint64_t *number, const arguments *given, int key)
 {
     static const uint64_t limits[][2] = {
-        [DEVICE] = {0, INT32_MAX},     [SEED] = {0, UINT64_MAX}, [CASES] = {0, INT64_MAX},
-        [SECONDS] = {1, INT32_MAX},    [FIRST] = {0, INT64_MAX}, [JOBS] = {1, MAX_JOBS},
-        [FAILURES] = {1, MAX_FAILURES}};
+        [DEVICE] = {0, INT32_MAX},      [SEED] = {0, UINT64_MAX},       [CASES] = {0, INT64_MAX},
+        [SECONDS] = {1, INT32_MAX},     [FIRST] = {0, INT64_MAX},       [JOBS] = {1, MAX_JOBS},
+        [FAILURES] = {1, MAX_FAILURES}, [ELEMENTS] = {1, MOST_ELEMENTS}};
     const char *text = given->texts[key];
     if (!text)
         return true;
@@ -142,7 +144,10 @@ static bool read_plan(campaign *plan, const arguments *given)
             return false;
     *plan = (campaign){
         .device = (int)numbers[DEVICE],
-        .options = {.seed = numbers[SEED], .exact = texts[EXACT] != NULL, .wide = texts[WIDE] != NULL},
+        .options = {.seed = numbers[SEED],
+                    .elements = (int64_t)numbers[ELEMENTS],
+                    .exact = texts[EXACT] != NULL,
+                    .wide = texts[WIDE] != NULL},
         .first = numbers[FIRST],
         .count = numbers[CASES],
         .seconds = (double)numbers[SECONDS],

@@ -95,6 +95,8 @@ static char *describe_mismatch(const campaign *plan, const random_case *c, const
             complaint, backend_name(plan->backend), plan->device, options->seed, c->number);
     fprintf(stream, " --cases 1%s%s%s%s", options->exact ? " --exact" : "", options->wide ? " --wide" : "",
             options->operation ? " --operation " : "", options->operation ? options->operation->name : "");
+    if (options->elements > 0)
+        fprintf(stream, " --elements %" PRId64, options->elements);
     (void)fclose(stream);
     return text;
 }

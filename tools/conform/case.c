@@ -98,6 +98,8 @@ void case_generate(random_case *c, const case_options *options, uint64_t number)
         c->operation = options->operation;
 
     draft d = {.c = c, .a = &c->arguments, .source = &c->source, .budget = draw_budget(&c->source)};
+    if (options->elements > 0)
+        d.budget = between(d.source, (options->elements + 1) / 2, options->elements);
     d.wildness = PICK(d.source, wildness);
     d.aliasing = PICK(d.source, aliasing);
     d.order = chance(d.source, 10) ? random_bits(d.source) : 0;

@@ -71,6 +71,7 @@ typedef struct case_operation {
 typedef struct case_options {
     uint64_t seed;
     const case_operation *operation; /* NULL for all */
+    int64_t elements;                /* about how many each case has; 0 for a mix that is mostly small */
     bool exact;                      /* no guard bytes: each region gets an allocation that ends with it */
     bool wide;                       /* some tensors are spread over 4 GiB */
 } case_options;
