@@ -68,10 +68,8 @@ if get_option('b_sanitize') == 'none'
   )
 endif
 
-benchmark_tests = executable('benchmark_tests', 'benchmark/jobs.c', dependencies: [bench_dep, criterion_dep])
+benchmark_tests = executable('benchmark_tests', 'benchmark/jobs.c', dependencies: [bench_dep, criterion_dep, kerf_dep])
 test('benchmark', benchmark_tests, timeout: 600)
-
-subdir('emulator')
 
 if have_cuda
   cuda_tests = executable(
@@ -80,11 +78,7 @@ if have_cuda
     'cuda/late.cu',
     'cuda/state.c',
     'cuda/streams.c',
-    cuda_args: [
-      '-gencode=arch=compute_75,code=compute_75',
-      '-gencode=arch=compute_90,code=[sm_90,compute_90]',
-      '-Xcompiler=-fno-exceptions,-fno-threadsafe-statics',
-    ],
+    cuda_args: cuda_args,
     link_language: 'c',
     dependencies: [support_dep, kerf_internal_dep, dependency('dl')],
   )
@@ -95,3 +89,5 @@ test('large', large_tests, args: ['--filter', '!(cuda/*)'], suite: 'large', time
 test('large on cuda', large_tests, args: ['--filter', 'cuda/*'], suite: 'large', timeout: 600)
 
 test('command', find_program('command.sh'), args: kerf_command, timeout: 600)
+
+subdir('emulator')
