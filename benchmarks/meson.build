@@ -32,7 +32,7 @@ bench_library = static_library(
   dependencies: machine_dep,
 )
 # Leaves the choice of library to its user.
-bench_dep = declare_dependency(link_with: bench_library, include_directories: '.')
+bench_dep = declare_dependency(link_with: bench_library, include_directories: ['.', public_include])
 
 shared_module('kerf-bridge', 'peers/bridge.c', dependencies: [bench_dep, kerf_dep])
 
