@@ -14,12 +14,12 @@ static bool is_small(const kf_select_plan *plan, int64_t length, int64_t rows)
     if (plan->term_count > 1 || (term->kind != KF_TERM_MASK && !compares) || layout->rank > 2 ||
         (length < KF_WORD_BITS && rows > FEW_ROWS))
         return false;
-    for (int i = 0; i < layout->operand_count; i++) {
-        const int64_t width = layout->operands[i].width, stride = layout->operands[i].strides[0];
-        if (!width || length * rows > KF_BUFFER_BYTES || length * rows * width > KF_BUFFER_BYTES ||
-            (stride != width && (stride != 0 || i == term->a)))
+    if (length * rows > KF_BUFFER_BYTES || !layout->operands[term->a].strides[0])
+        return false;
+    for (const kf_operand *o = layout->operands; o < layout->operands + layout->operand_count; o++)
+        if (!o->width || length * rows * o->width > KF_BUFFER_BYTES ||
+            (o->strides[0] != o->width && o->strides[0]))
             return false;
-    }
     return true;
 }
 

@@ -94,9 +94,17 @@ ALWAYS_INLINE void copy_cells(const kf_move *move, cell_fit fit, int size)
                           1);
             continue;
         }
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < m.inner.count; i++)
-            copy_ends(to + i * m.inner.to, from + i * m.inner.from, fit == EXACTLY ? size : m.cell, size);
+#pragma GCC unroll 2
+        for (int64_t i = 0; i < m.inner.count; i++) {
+            char *cell = to + i * m.inner.to;
+            const char *source = from + i * m.inner.from;
+            prefetch(source, m.ends.from_ahead);
+            if (size >= 8)
+                prefetch(cell, m.ends.to_ahead);
+            memcpy(cell, source, size);
+            if (fit == UP_TO_TWICE)
+                memcpy(cell + m.cell - size, source + m.cell - size, size);
+        }
     }
 }
 
