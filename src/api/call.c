@@ -1,6 +1,7 @@
 #include "api/call.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/buffer.h"
 #include "core/scalar.h"
@@ -167,9 +168,10 @@ static kerf_status refuse_broadcast(const kf_inputs *inputs, const kerf_tensor *
                 t->shape[t->rank + axis], other->shape[other->rank + axis]);
 }
 
-kerf_status kf_add_input(const kerf_context *ctx, kf_inputs *inputs, const kerf_tensor *t, const char *name)
+/* Broadcasts the shape of the inputs so far with t's. */
+__attribute__((noinline)) static kerf_status broadcast_with(kf_inputs *inputs, const kerf_tensor *t,
+                                                            const char *name)
 {
-    TRY(kf_check_input(ctx, t, name));
     kf_shape *shape = &inputs->shape;
     const int old_rank = shape->rank;
     shape->rank = t->rank > old_rank ? t->rank : old_rank;
@@ -182,9 +184,19 @@ kerf_status kf_add_input(const kerf_context *ctx, kf_inputs *inputs, const kerf_
         grew |= old == 1 && own != 1;
         shape->extents[shape->rank + axis] = old == 1 ? own : old;
     }
+    return grew ? kf_check_shape(shape->rank, shape->extents, "the result") : KERF_OK;
+}
+
+kerf_status kf_add_input(const kerf_context *ctx, kf_inputs *inputs, const kerf_tensor *t, const char *name)
+{
+    TRY(kf_check_input(ctx, t, name));
     inputs->tensors[inputs->count] = t;
     inputs->names[inputs->count++] = name;
-    return grew && inputs->count > 1 ? kf_check_shape(shape->rank, shape->extents, "the result") : KERF_OK;
+    if (inputs->shape.rank > 0)
+        return kf_has_shape(t, &inputs->shape) ? KERF_OK : broadcast_with(inputs, t, name);
+    inputs->shape.rank = t->rank;
+    memcpy(inputs->shape.extents, t->shape, sizeof t->shape);
+    return KERF_OK;
 }
 
 void kf_note_inputs(const kerf_context *ctx, const kf_inputs *inputs)

@@ -8,24 +8,21 @@ enum { ROW = -2, COLUMN = -1 };
 static const kerf_bound no_low = {.constant = INT64_MIN};
 static const kerf_bound no_high = {.constant = INT64_MAX};
 
-/* Unused terms stay unset: clearing them would cost a tenth of a small call. */
 static kerf_condition single(kerf_term term)
 {
-    kerf_condition c;
-    c.count = 1;
-    c.join = KERF_JOIN_AND;
-    c.terms[0] = term;
-    return c;
+    return (kerf_condition){1, KERF_JOIN_AND, {term}};
 }
 
+/* The two commonest are built where they are returned. A copy would cost a tenth of a small call. */
 kerf_condition kerf_if_mask(const kerf_tensor *mask)
 {
-    return single((kerf_term){.kind = KERF_TERM_MASK, .a = mask});
+    return (kerf_condition){1, KERF_JOIN_AND, {{.kind = KERF_TERM_MASK, .a = mask}}};
 }
 
 kerf_condition kerf_if(const kerf_tensor *a, kerf_relation relation, kerf_value b)
 {
-    return single((kerf_term){.kind = KERF_TERM_COMPARE, .a = a, .as.compare = {b, relation}});
+    return (kerf_condition){
+        1, KERF_JOIN_AND, {{.kind = KERF_TERM_COMPARE, .a = a, .as.compare = {b, relation}}}};
 }
 
 kerf_condition kerf_if_nan(const kerf_tensor *a)

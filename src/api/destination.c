@@ -37,6 +37,7 @@ kerf_status kf_destination_init(const kerf_context *ctx, kf_destination *d, kerf
     d->tensor = out;
     d->strategy = KF_READ_ONLY;
     if (!kf_is_pending(out)) {
+        d->span = kf_span_of(out);
         if (kf_has_shape(out, shape))
             return KERF_OK;
         return FAIL(KERF_ERROR_SHAPE, "%s has shape %s, but the result has shape %s", name,
@@ -47,12 +48,14 @@ kerf_status kf_destination_init(const kerf_context *ctx, kf_destination *d, kerf
     const bool reusable = out->data && (out->flags & KERF_OWNING) && out->device == ctx->device &&
                           kf_has_shape(out, shape) && kf_buffer_is_unique(out->owner);
     d->strategy = reusable ? KF_REUSED : KF_NEW;
+    if (reusable)
+        d->span = kf_span_of(out);
     return KERF_OK;
 }
 
 void kf_destination_avoid(kf_destination *d, const kerf_tensor *input, bool elementwise)
 {
-    if (d->strategy == KF_NEW || d->strategy == KF_STAGED)
+    if (d->strategy == KF_NEW || d->strategy == KF_STAGED || kf_spans_apart(d->given, d->span, input))
         return;
     kf_strategy needed = KF_STAGED;
     if (elementwise)

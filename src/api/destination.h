@@ -9,6 +9,7 @@ typedef struct kf_destination {
     kerf_tensor *given;
     const kerf_tensor *tensor; /* what the operation writes */
     kf_strategy strategy;
+    kf_span span; /* of the memory that out brings, if it may be written */
     kerf_tensor made;
 } kf_destination;
 

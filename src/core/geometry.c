@@ -40,7 +40,7 @@ static bool span_is_bounded(const kerf_tensor *t)
     return (uint64_t)(span - 1) * (uint64_t)kf_stride_unit(t->dtype) < KERF_MAX_SIZE;
 }
 
-kerf_status kf_check_tensor(const kerf_tensor *t, const char *name)
+kerf_status kf_check_tensor_fully(const kerf_tensor *t, const char *name)
 {
     if (!t)
         return FAIL(KERF_ERROR_ARGUMENT, "%s is NULL", name);
@@ -106,39 +106,12 @@ kf_shape kf_shape_of(const kerf_tensor *t)
     return shape;
 }
 
-bool kf_has_shape(const kerf_tensor *t, const kf_shape *shape)
-{
-    bool same = t->rank == shape->rank;
-    for (int i = 0; same && i < t->rank; i++)
-        same = t->shape[i] == shape->extents[i];
-    return same;
-}
-
 bool kf_broadcasts_to(const kerf_tensor *t, int rank, const int64_t *shape)
 {
     bool fits = t->rank <= rank;
     for (int i = 0; fits && i < t->rank; i++)
         fits = t->shape[i] == 1 || t->shape[i] == shape[i + rank - t->rank];
     return fits;
-}
-
-int64_t kf_product(int rank, const int64_t *shape)
-{
-    int64_t count = 1;
-    for (int i = 0; i < rank; i++)
-        count *= shape[i];
-    return count;
-}
-
-bool kf_is_row_major(const kerf_tensor *t)
-{
-    int64_t expected = 1;
-    for (int i = t->rank - 1; i >= 0; i--) {
-        if (t->shape[i] > 1 && t->strides[i] != expected)
-            return kf_is_empty(t->rank, t->shape);
-        expected *= t->shape[i];
-    }
-    return true;
 }
 
 kerf_tensor kf_row_major(kerf_dtype dtype, int device, int rank, const int64_t *shape)

@@ -24,6 +24,9 @@ typedef struct stand_in {
     bool underflowed;
 } stand_in;
 
+/* What from_float_bits reads of kf_dtypes[KERF_F64], where the compiler can see it. */
+static const kf_dtype_info f64_format = {.part_bits = 64, .mantissa_bits = 52, .largest = 0x7fefffffffffffff};
+
 static uint64_t low_bits(int count)
 {
     return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
@@ -34,7 +37,7 @@ static int exponent_bias(const kf_dtype_info *format)
     return (1 << (format->part_bits - format->mantissa_bits - 2)) - 1;
 }
 
-static number from_float_bits(uint64_t bits, const kf_dtype_info *format)
+static inline number from_float_bits(uint64_t bits, const kf_dtype_info *format)
 {
     const int places = format->mantissa_bits;
     const uint64_t magnitude = bits & low_bits(format->part_bits - 1);
@@ -47,11 +50,11 @@ static number from_float_bits(uint64_t bits, const kf_dtype_info *format)
                     fraction | (uint64_t)(field != 0) << places};
 }
 
-static number from_double(double value)
+static inline number from_double(double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return from_float_bits(bits, &kf_dtypes[KERF_F64]);
+    return from_float_bits(bits, &f64_format);
 }
 
 static number finite_end(const kf_dtype_info *type, bool lowest)
@@ -110,7 +113,7 @@ static uint64_t nan_magnitude(uint64_t payload, const kf_dtype_info *format)
     return (format->largest + 1) | quiet | payload >> (64 - places);
 }
 
-static stand_in to_float(number n, const kf_dtype_info *format)
+static inline stand_in to_float(number n, const kf_dtype_info *format)
 {
     const uint64_t sign = (uint64_t)n.negative << (format->part_bits - 1);
     const int outwards = n.negative ? -1 : 1;
@@ -159,9 +162,9 @@ static bool is_zero(number n)
 
 kf_element kf_repeated(uint64_t bits, int width)
 {
-    bits &= low_bits(8 * width);
-    for (int filled = 8 * width; filled < 64; filled *= 2)
-        bits |= bits << filled;
+    static const uint64_t ones[] = {
+        [1] = 0x0101010101010101, [2] = 0x0001000100010001, [4] = 0x100000001, [8] = 1};
+    bits = (bits & UINT64_MAX >> (64 - 8 * width)) * ones[width];
     return (kf_element){{bits, bits}};
 }
 
@@ -173,7 +176,7 @@ typedef struct conversion {
     bool has_nan;
 } conversion;
 
-static conversion convert(kerf_value scalar, kerf_dtype dtype)
+__attribute__((always_inline)) static inline conversion convert(kerf_value scalar, kerf_dtype dtype)
 {
     const kf_dtype_info *type = &kf_dtypes[dtype];
     const number re = real_part(scalar, type);
@@ -198,6 +201,13 @@ static conversion convert(kerf_value scalar, kerf_dtype dtype)
 
 bool kf_scalar_store(kf_element *element, kerf_value scalar, kerf_dtype dtype)
 {
+    /* Every mask is written with these two, and most fills with the first. */
+    const bool is_integer = scalar.kind == KERF_VALUE_INT;
+    if ((is_integer || scalar.kind == KERF_VALUE_FLOAT) &&
+        scalar.as.natural <= (is_integer && kf_family_of(dtype) < KF_FLOAT)) {
+        *element = kf_repeated(scalar.as.natural, scalar.as.natural ? (int)kf_max(kf_width(dtype), 1) : 8);
+        return true;
+    }
     const conversion converted = convert(scalar, dtype);
     *element = converted.element;
     return converted.storable;

@@ -16,18 +16,20 @@ void kf_layout_init(kf_layout *layout, int rank, const int64_t *shape)
         layout->extents[axis] = shape[rank - 1 - axis];
 }
 
-int kf_layout_append(kf_layout *layout, const kerf_tensor *t)
+int kf_layout_append(kf_layout *restrict layout, const kerf_tensor *restrict t)
 {
     kf_operand *operand = &layout->operands[layout->operand_count];
     const kf_span span = kf_span_of(t);
-    const int unit = kf_stride_unit(t->dtype);
-    const int rank = layout->rank;
+    const int64_t unit = kf_stride_unit(t->dtype);
     operand->base = span.first ? (char *)t->data + span.first : t->data;
     operand->size = span.end - span.first;
     operand->origin = t->dtype == KERF_BIT ? t->bit_offset - 8 * span.first : -span.first;
     operand->width = kf_width(t->dtype);
-    for (int axis = 0; axis < rank; axis++)
-        operand->strides[axis] = unit * kf_broadcast_stride(t, rank - 1 - axis, rank);
+    int64_t *stride = operand->strides;
+    for (int own = t->rank - 1; own >= 0; own--, stride++)
+        *stride = t->shape[own] > 1 ? unit * t->strides[own] : 0;
+    for (int axis = t->rank; axis < layout->rank; axis++)
+        operand->strides[axis] = 0;
     return layout->operand_count++;
 }
 
@@ -173,7 +175,7 @@ void kf_layout_widen(kf_layout *layout, uint32_t data_operands)
     const int width = layout->operands[KF_OUT].width;
     const int64_t wide = layout->extents[0] * width;
     if (layout->rank == 1 || layout->pins[0] || width == 0 || wide > WIDEST_ELEMENT ||
-        kf_layout_alignment(layout, KF_OUT, 1) % wide != 0)
+        (wide & (wide - 1)) != 0 || kf_layout_alignment(layout, KF_OUT, 1) < wide)
         return;
     for (int i = 0; i < layout->operand_count; i++)
         if (layout->operands[i].strides[0] != (data_operands >> i & 1 ? width : 0))

@@ -24,11 +24,7 @@ bool kf_overlaps_itself(const kerf_tensor *t)
 
 bool kf_are_apart(const kerf_tensor *a, const kerf_tensor *b)
 {
-    const kf_span first = kf_span_of(a);
-    const kf_span second = kf_span_of(b);
-    const int64_t distance = (int64_t)((uintptr_t)b->data - (uintptr_t)a->data);
-    if (first.first == first.end || second.first == second.end || distance >= first.end - second.first ||
-        distance <= first.first - second.end)
+    if (kf_spans_apart(a, kf_span_of(a), b))
         return true;
     kf_lattice lattices[2];
     kf_lattice_of(&lattices[0], a);

@@ -2,9 +2,18 @@
 #ifndef KERF_PLAN_OVERLAP_H
 #define KERF_PLAN_OVERLAP_H
 
-#include "core/request.h"
+#include "core/geometry.h"
 
 bool kf_overlaps_itself(const kerf_tensor *t);
+
+/* The quick and usual way to be apart. span is a's. */
+static inline bool kf_spans_apart(const kerf_tensor *a, kf_span span, const kerf_tensor *b)
+{
+    const kf_span other = kf_span_of(b);
+    const int64_t distance = (int64_t)((uintptr_t)b->data - (uintptr_t)a->data);
+    return distance >= span.end - other.first || distance <= span.first - other.end ||
+           span.first == span.end || other.first == other.end;
+}
 
 bool kf_are_apart(const kerf_tensor *a, const kerf_tensor *b);
 
