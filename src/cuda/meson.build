@@ -3,14 +3,25 @@ executor_source = files('executor.c')
 kernel_names = ['count', 'exchange', 'rows', 'tiles', 'windows']
 
 have_cuda = add_languages('cuda', native: false, required: get_option('cuda'))
+if have_cuda
+  cuda_dep = dependency(
+    'cuda',
+    version: '>=12.4',
+    modules: ['cudart_static'],
+    static: true,
+    include_type: 'system',
+    required: get_option('cuda'),
+  )
+  have_cuda = cuda_dep.found()
+endif
 if not have_cuda
   sources += files('absent.c')
   subdir_done()
 endif
 
-cuda_dep = dependency('cuda', version: '>=12.4', modules: ['cudart_static'], static: true, include_type: 'system')
-
 cuda_args = ['-Xcompiler=-fno-exceptions,-fno-rtti,-fno-threadsafe-statics,-fvisibility=hidden']
+# CUB's constants would be unique symbols, which the static library cannot make local.
+cuda_args += '-Xcompiler=-fno-gnu-unique'
 foreach arch : get_option('gpu_archs')
   cuda_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
 endforeach
