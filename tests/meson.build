@@ -42,9 +42,8 @@ internal_tests = executable(
 )
 
 add_languages('cpp', native: false)
-cpp_tests = executable('cpp_tests', 'cpp/wrapper.cpp', dependencies: [support_dep, kerf_dep])
-
-# Two tests ask for more memory than exists, and expect an error.
+# Also the test that the static library, with the CUDA runtime sealed inside, runs kernels.
+cpp_tests = executable('cpp_tests', 'cpp/wrapper.cpp', dependencies: [support_dep, kerf_static_dep])
 
 large_tests = executable('large_tests', 'large/sizes.c', dependencies: [support_dep, kerf_dep])
 
