@@ -9,8 +9,6 @@ enum {
     PIECE_BYTES = 256 << 10,
     /* What a thread moves beyond this comes from outside its own caches, and is worth prefetching. */
     PREFETCH_BYTES = 1 << 20,
-    /* More than this will not stay in the last-level cache, so reading the output's lines first is waste. */
-    STREAM_BYTES = 40 << 20,
     /* A streamed tile is read and then written. Small ones let the two phases overlap. */
     STREAMED_TILE_BYTES = 8 << 10,
     STREAMED_RUN_BYTES = 256,
@@ -162,7 +160,7 @@ static int64_t bytes_moved(const kf_layout *layout, int64_t count)
 static bool should_stream(const kf_layout *layout, int64_t bytes, kf_machine machine)
 {
     const kf_operand *out = &layout->operands[KF_OUT];
-    if (bytes < STREAM_BYTES || !machine.can_stream)
+    if (bytes < machine.stream_bytes)
         return false;
     int64_t run = out->width;
     for (int axis = 0; axis < layout->rank && out->strides[axis] == run; axis++)

@@ -31,7 +31,7 @@ typedef struct kf_schedule {
 
 typedef struct kf_machine {
     int threads;
-    bool can_stream;
+    int64_t stream_bytes; /* a job that moves this much bypasses the cache */
 } kf_machine;
 
 kf_split kf_split_work(int64_t units, int64_t bytes, int threads);

@@ -4,6 +4,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* More than this will not stay in the last-level cache, so reading the output's lines first is waste. */
+enum { STREAM_BYTES = 40 << 20 };
+
 /* A forked child has none of OpenMP's threads, and would wait for them forever. */
 static bool forked;
 
@@ -21,7 +24,7 @@ __attribute__((constructor)) static void watch_for_forks(void)
 kf_machine kf_machine_of(const kerf_context *ctx)
 {
     const kf_kernels *kernels = ctx->state;
-    kf_machine machine = {1, kernels->streams};
+    kf_machine machine = {1, kernels->streams ? STREAM_BYTES : INT64_MAX};
     if (ctx->parallel_for || !(forked || omp_in_parallel()))
         machine.threads = ctx->threads ? ctx->threads : omp_get_max_threads();
     return machine;

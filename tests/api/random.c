@@ -1,33 +1,7 @@
 /* The random cases of kerf conform, with a fixed seed. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "conform/campaign.h"
 #include "support/backends.h"
-
-static void expect_every_kind(const campaign_result *result)
-{
-    int operations = 0;
-    while (case_operation_at(operations))
-        operations++;
-    cr_expect_eq(result->operations.row_count, operations);
-    cr_expect_eq(result->strategies.row_count, 5);
-}
-
-static void expect_no_mismatch(campaign plan)
-{
-    kerf_context_destroy(open_context(plan.backend));
-    plan.max_failures = 3;
-    campaign_result *result = campaign_run(&plan);
-    cr_assert_not_null(result);
-    for (int i = 0; i < result->failure_count; i++)
-        cr_expect_fail("%s", campaign_failure(result, i));
-    cr_expect_eq(result->cases, plan.count);
-    cr_expect_leq(result->refused, 3 + plan.count / 50, "too few cases were valid");
-    if (plan.count >= 2000)
-        expect_every_kind(result);
-    campaign_result_free(result);
-}
 
 /* A level that the machine lacks runs as the best one that it has. */
 static void expect_level(const char *level, uint64_t seed)

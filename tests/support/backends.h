@@ -4,6 +4,7 @@
 
 #include <criterion/criterion.h>
 
+#include "conform/campaign.h"
 #include "conform/checker.h"
 
 #define ASSERT_OK(call) cr_assert((call) == KERF_OK, "%s: %s", #call, kerf_last_error())
@@ -13,6 +14,9 @@ kerf_context *open_context(kerf_backend backend);
 
 /* Fails the test if any check of the examples fails, or if they leak memory. */
 void expect_examples(kerf_backend backend, const example *examples);
+
+/* Fails the test if any random case differs from the reference, or if the cases lack variety. */
+void expect_no_mismatch(campaign plan);
 
 /* Defines three tests that call run(backend). Each is a process and pays for a CUDA context, so it should
    hold many cases. */
