@@ -33,11 +33,13 @@ internal_tests = executable(
   'internal_tests',
   'internal/allocation.c',
   'internal/fuzz.c',
+  'internal/gpu_plans.c',
   'internal/overlap.c',
   'internal/plans.c',
   'internal/runner.c',
   'internal/scalar.c',
-  link_args: ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=posix_memalign,--wrap=free'],
+  'internal/streaming.c',
+  link_args: ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=posix_memalign,--wrap=free,--wrap=kf_machine_of'],
   dependencies: [support_dep, kerf_internal_dep],
 )
 

@@ -8,12 +8,14 @@
 #include "core/geometry.h"
 #include "cpu/schedule.h"
 #include "engine/executor.h"
+#include "plan/gpu/schedule.h"
 #include "support/backends.h"
 
 /* Far enough from both ends of the address space for the largest span. */
 #define NOWHERE ((unsigned char *)(UINT64_C(1) << 62)) /* NOLINT(performance-no-int-to-ptr) */
 
-static const kf_machine machine = {.threads = 16, .can_stream = true};
+static const kf_machine machine = {.threads = 16, .stream_bytes = 1 << 20};
+static const kf_gpu gpus[] = {{132, 228 << 10}, {1, 64 << 10}};
 static random_case current;
 static int plans;
 
@@ -45,6 +47,19 @@ static void check_layout(const kf_layout *layout, int exempt)
     }
 }
 
+static const kf_gpu *current_gpu(void)
+{
+    return &gpus[current.number % COUNT_OF(gpus)];
+}
+
+static kerf_status check_launch(const kf_launch *launch, size_t block_bytes)
+{
+    require(launch->blocks > 0, "the grid is empty");
+    require(launch->used <= block_bytes, "the parameters overflow their block");
+    require(launch->shared_bytes <= 48 << 10, "a block takes too much shared memory");
+    return KERF_OK;
+}
+
 static kerf_status dry_select(kerf_context *ctx, const kf_select_plan *plan)
 {
     (void)ctx;
@@ -52,14 +67,18 @@ static kerf_status dry_select(kerf_context *ctx, const kf_select_plan *plan)
     kf_schedule schedule;
     kf_schedule_select(&schedule, plan, machine);
     require(schedule.split.units > 0 && schedule.split.pieces > 0, "the schedule has no work");
-    return KERF_OK;
+    kf_launch launch;
+    kf_gpu_schedule_select(&launch, plan, current_gpu());
+    return check_launch(&launch, KF_LARGE_BLOCK);
 }
 
 static kerf_status dry_exchange(kerf_context *ctx, const kf_layout *layout)
 {
     (void)ctx;
     check_layout(layout, KF_NO_OPERAND);
-    return KERF_OK;
+    kf_launch launch;
+    kf_gpu_schedule_exchange(&launch, layout);
+    return check_launch(&launch, KF_LARGE_BLOCK);
 }
 
 static void check_placement(const kf_placement *p)
@@ -88,6 +107,12 @@ static kerf_status dry_window(kerf_context *ctx, const kf_window_request *reques
         check_layout(&plan.layout, plan.placement_count > 0 ? placed : KF_NO_OPERAND);
         for (int k = 0; k < plan.placement_count; k++)
             check_placement(&plan.placements[k]);
+        kf_schedule schedule;
+        kf_schedule_window(&schedule, &plan.layout, machine);
+        kf_launch launch;
+        kf_launch_begin(&launch);
+        require(kf_gpu_schedule_window(&launch, &plan, current_gpu()), "one window overflows a launch");
+        check_launch(&launch, KF_LIST_BLOCK);
     }
     return KERF_OK;
 }
@@ -96,13 +121,15 @@ static kerf_status dry_tally(kerf_context *ctx, const kf_tally_plan *plan)
 {
     (void)ctx;
     require(plan->results > 0 && plan->length > 0, "a tally is empty");
-    return KERF_OK;
+    kf_launch launch;
+    kf_gpu_schedule_tally(&launch, plan);
+    return check_launch(&launch, KF_SMALL_BLOCK);
 }
 
 static kerf_status dry_scratch(kerf_context *ctx, int64_t count, size_t *bytes)
 {
     (void)ctx;
-    *bytes = (size_t)count / 64;
+    *bytes = kf_gpu_compact_scratch(count);
     return KERF_OK;
 }
 
@@ -110,7 +137,9 @@ static kerf_status dry_compact(kerf_context *ctx, const kf_compact_plan *plan)
 {
     (void)ctx;
     check_layout(&plan->layout, KF_NO_OPERAND);
-    return KERF_OK;
+    kf_launch launch;
+    kf_gpu_schedule_compact(&launch, plan);
+    return check_launch(&launch, KF_LARGE_BLOCK);
 }
 
 static void *allocate_nothing(void *live, size_t bytes, void *stream)

@@ -2,10 +2,7 @@
 #include <math.h>
 
 #include "internal/views.h"
-#include "plan/select.h"
 #include "plan/window.h"
-
-enum { X = 1 << 16, MASK = 1 << 17 }; /* where the inputs lie */
 
 /* Extents are listed from the innermost. */
 static bool has_extents(const kf_layout *layout, int rank, const int64_t *extents)
@@ -14,14 +11,6 @@ static bool has_extents(const kf_layout *layout, int rank, const int64_t *extent
     for (int axis = 0; same && axis < rank; axis++)
         same = layout->extents[axis] == extents[axis];
     return same;
-}
-
-static kf_select_plan plan_where(kerf_tensor out, const kerf_condition *c, kerf_value if_true,
-                                 kerf_value if_false)
-{
-    kf_select_plan plan;
-    cr_assert(kf_plan_select(&plan, &(kf_select_request){&out, c, if_true, if_false, KF_READ_ONLY}));
-    return plan;
 }
 
 static kf_layout plan_copy(kerf_tensor out, kerf_tensor x)

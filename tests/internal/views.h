@@ -6,6 +6,9 @@
 
 #include "conform/checker.h"
 #include "core/geometry.h"
+#include "plan/select.h"
+
+enum { X = 1 << 16, MASK = 1 << 17 }; /* offsets for inputs */
 
 #define STRIDES(...) ((const int64_t[]){__VA_ARGS__})
 
@@ -19,6 +22,14 @@ static inline kerf_tensor view_at(int64_t offset, kerf_dtype dtype, int rank, co
     for (int axis = 0; strides && axis < rank; axis++)
         t.strides[axis] = strides[axis];
     return t;
+}
+
+static inline kf_select_plan plan_where(kerf_tensor out, const kerf_condition *c, kerf_value if_true,
+                                        kerf_value if_false)
+{
+    kf_select_plan plan;
+    cr_assert(kf_plan_select(&plan, &(kf_select_request){&out, c, if_true, if_false, KF_READ_ONLY}));
+    return plan;
 }
 
 #endif

@@ -205,6 +205,28 @@ static void past_4_gib(kerf_backend backend)
 
 TEST_ON_FAST_BACKENDS(tensors_past_4_gib, past_4_gib)
 
+/* 2^31 words of bits are where the GPU's kernels turn to 64-bit division. The rows do not merge. */
+Test(cuda, bits_past_2_to_the_36)
+{
+    const int64_t columns = (INT64_C(1) << 26) + 37;
+    enum { HEIGHT = 1031 };
+    kerf_context *ctx = open_context(KERF_CUDA);
+    kerf_tensor bits;
+    ASSERT_OK(kerf_alloc(ctx, &bits, KERF_BIT, SHAPE(HEIGHT, columns)));
+    ASSERT_OK(kerf_fill(ctx, &bits, kerf_int(1)));
+    ASSERT_OK(kerf_triu(ctx, &bits, &bits, 5, kerf_int(0)));
+    kerf_tensor counts = kerf_new(KERF_I64);
+    ASSERT_OK(kerf_count(ctx, &counts, kerf_if_mask(&bits), AXES(1)));
+    static int64_t found[HEIGHT];
+    ASSERT_OK(kerf_download(ctx, found, &counts));
+    for (int64_t row = 0; row < HEIGHT; row++)
+        cr_assert_eq(found[row], columns - row - 5, "row %d has %lld bits set", (int)row,
+                     (long long)found[row]);
+    kerf_release(&counts);
+    kerf_release(&bits);
+    kerf_context_destroy(ctx);
+}
+
 static void three_elements_far_apart(checker *k)
 {
     kerf_tensor *memory = spare(k);

@@ -1,0 +1,150 @@
+/* The GPU planner's choices, for tensors that need not exist and a device that is only described. */
+#include "internal/views.h"
+#include "plan/gpu/schedule.h"
+
+__extension__ typedef unsigned __int128 uint128;
+
+static const kf_gpu h100 = {.multiprocessors = 132, .shared_bytes = 228 << 10};
+static kf_launch launch;
+
+static const char *schedule(kerf_tensor out, const kf_gpu *gpu, const kerf_condition *c, kerf_tensor x)
+{
+    const kf_select_plan plan = plan_where(out, c, kerf_of(&x), kerf_int(0));
+    kf_gpu_schedule_select(&launch, &plan, gpu);
+    return launch.name;
+}
+
+Test(gpu_plan, the_outputs_layout_decides_the_route)
+{
+    const kerf_tensor x = view_at(X + 4, KERF_F32, SHAPE(1000), NULL);
+    cr_expect_str_eq(schedule(view_at(8, KERF_F32, SHAPE(1000), NULL), &h100, NULL, x), "copy rows");
+    cr_expect_eq(launch.vector_bytes, 16);
+    cr_expect_str_eq(schedule(view_at(0, KERF_F32, SHAPE(1000), STRIDES(2)), &h100, NULL, x),
+                     "copy rows by elements");
+    cr_expect_eq(launch.vector_bytes, 4);
+    cr_expect_str_eq(schedule(view_at(2, KERF_F32, SHAPE(1000), NULL), &h100, NULL, x),
+                     "copy rows by elements");
+    cr_expect_eq(launch.vector_bytes, 2);
+
+    const kerf_tensor truths = view_at(X, KERF_BOOL, SHAPE(1000), NULL);
+    cr_expect_str_eq(schedule(view_at(1, KERF_BIT, SHAPE(1000), NULL), &h100, NULL, truths),
+                     "select rows into words");
+    cr_expect_str_eq(schedule(view_at(0, KERF_BIT, SHAPE(1000), STRIDES(3)), &h100, NULL, truths),
+                     "select rows into bits");
+}
+
+static const char *schedule_transpose(int64_t side, const kf_gpu *gpu, const kerf_condition *c)
+{
+    return schedule(view_at(0, KERF_F32, SHAPE(side, side), NULL), gpu, c,
+                    view_at(X, KERF_F32, SHAPE(side, side), STRIDES(1, side)));
+}
+
+Test(gpu_plan, a_transpose_is_tiled_if_it_is_large_for_the_device)
+{
+    const kerf_condition lower = kerf_if_tril(0);
+    cr_expect_str_eq(schedule_transpose(4096, &h100, NULL), "copy tiles");
+    cr_expect_str_eq(schedule_transpose(4097, &h100, &lower), "select tiles");
+    cr_expect(launch.shared_bytes > 0 && launch.blocks > h100.multiprocessors);
+    cr_expect_str_eq(schedule_transpose(100, &h100, NULL), "copy rows");
+    cr_expect_str_eq(schedule_transpose(100, &(kf_gpu){1, h100.shared_bytes}, NULL), "copy tiles");
+}
+
+Test(gpu_plan, a_small_call_is_one_block_with_small_parameters_and_a_middling_one_fills_the_device)
+{
+    const kerf_tensor mask = view_at(MASK, KERF_BOOL, SHAPE(1), NULL);
+    const kerf_condition c = kerf_if_mask(&mask);
+    schedule(view_at(0, KERF_F32, SHAPE(16), NULL), &h100, &c, view_at(X, KERF_F32, SHAPE(16), NULL));
+    cr_expect(launch.blocks == 1 && launch.used <= KF_SMALL_BLOCK);
+    schedule(view_at(0, KERF_F32, SHAPE(1 << 19), NULL), &h100, &c,
+             view_at(X, KERF_F32, SHAPE(1 << 19), NULL));
+    cr_expect_geq(launch.blocks, h100.multiprocessors);
+}
+
+/* As parameters.h defines it. */
+static uint64_t value_at(const kf_gpu_space *space, const kf_gpu_operand *operand, uint64_t number)
+{
+    const kf_far_divider *far = (const kf_far_divider *)((const char *)launch.block + space->far);
+    const uint64_t *far_weights = (const uint64_t *)((const char *)launch.block + operand->far_weights);
+    const uint64_t low = (uint32_t)number;
+    uint64_t value = operand->origin + low * operand->weights[0];
+    for (int k = 1; k < KF_NEAR_AXES; k++)
+        value +=
+            (low * space->near[k - 1].multiplier >> 32 >> space->near[k - 1].shift) * operand->weights[k];
+    for (uint32_t k = 0; k < space->far_count; k++) {
+        const uint64_t high = (uint64_t)((uint128)number * far[k].multiplier >> 64);
+        value += (far[k].multiplier ? high >> far[k].shift : number) * far_weights[k];
+    }
+    return value;
+}
+
+/* Half of the spaces have close to 2^31 points, on either side. */
+static kf_layout draw_space(random_source *source)
+{
+    kf_layout layout = {.rank = (int)between(source, 1, 7), .operand_count = 1};
+    const int64_t most =
+        INT64_C(1) << (chance(source, 50) ? between(source, 31, 32) : between(source, 1, 60));
+    int64_t left = most;
+    for (int axis = 0; axis < layout.rank; axis++) {
+        const int64_t power = INT64_C(1) << between(source, 0, 12);
+        layout.extents[axis] =
+            axis + 1 == layout.rank ? left : smaller(larger(power + between(source, -3, 3), 1), left);
+        layout.operands[0].strides[axis] = (int64_t)random_bits(source);
+        left /= layout.extents[axis];
+    }
+    return layout;
+}
+
+/* A multiplier that is a little off fails first at the last points of the last rows. */
+Test(gpu_plan, dividers_are_exact_up_to_the_end_of_any_space)
+{
+    random_source source = {4};
+    int wrong = 0;
+    for (int round = 0; round < 50000; round++) {
+        const kf_layout layout = draw_space(&source);
+        kf_traversal traversal;
+        kf_gpu_space space;
+        kf_gpu_operand operand;
+        kf_launch_begin(&launch);
+        kf_traverse_elements(&traversal, &layout);
+        kf_encode_space(&launch, &space, &traversal);
+        kf_encode_operand(&launch, &operand, &traversal, &layout.operands[0]);
+        for (int probe = 0; probe < 8; probe++) {
+            uint64_t number = 0;
+            uint64_t expected = 0;
+            for (int axis = layout.rank - 1; axis >= 0; axis--) {
+                const int64_t last = layout.extents[axis] - 1;
+                const int64_t indices[] = {last, last, 0, between(&source, 0, last)};
+                const uint64_t index = (uint64_t)PICK(&source, indices);
+                number = number * (uint64_t)layout.extents[axis] + index;
+                expected += index * (uint64_t)layout.operands[0].strides[axis];
+            }
+            wrong += value_at(&space, &operand, number) != expected;
+        }
+    }
+    cr_expect_eq(wrong, 0);
+}
+
+Test(gpu_plan, a_list_of_windows_fills_a_launch_and_then_asks_for_another)
+{
+    const kerf_tensor cache = view_at(0, KERF_BF16, SHAPE(4, 8, 64, 128), NULL);
+    const kerf_tensor values = view_at(X, KERF_BF16, SHAPE(4, 8, 1, 128), NULL);
+    const kerf_tensor starts = view_at(MASK, KERF_I32, SHAPE(4, 1, 1, 1), NULL);
+    const kerf_window window = {.axis = 2, .start = kerf_of(&starts)};
+    kf_window_plan plan;
+    cr_assert(kf_plan_window(
+        &plan, &(kf_window_request){
+                   .out = &cache, .source = &values, .writes = true, .count = 1, .windows = &window}));
+    kf_launch_begin(&launch);
+    int count = 0;
+    while (count < 1000 && kf_gpu_schedule_window(&launch, &plan, &h100))
+        count++;
+    cr_expect(count >= 16 && count < 1000 && launch.used <= KF_LIST_BLOCK, "%d windows fit", count);
+}
+
+Test(gpu_plan, one_long_reduction_is_shared_among_blocks)
+{
+    cr_expect_not(kf_gpu_schedule_tally(&launch, &(kf_tally_plan){.results = 1, .length = 1000}));
+    cr_expect_eq(launch.blocks, 1);
+    cr_expect(kf_gpu_schedule_tally(&launch, &(kf_tally_plan){.results = 1, .length = INT64_C(1) << 33}));
+    cr_expect_geq(launch.blocks, h100.multiprocessors);
+}
