@@ -109,7 +109,7 @@ Test(overlap, a_long_list_is_refused_exactly_if_two_destinations_meet)
 {
     enum { COLUMNS = 40 };
     random_source source = {2};
-    const kerf_tensor elsewhere = view_at(3 * MIDDLE, KERF_U8, 0, NULL, NULL);
+    const kerf_tensor elsewhere = view_at(X, KERF_U8, 0, NULL, NULL);
     int refused = 0;
     for (int round = 0; round < 2000; round++) {
         kerf_tensor columns[COLUMNS];

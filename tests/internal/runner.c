@@ -5,7 +5,8 @@
 #include "conform/runner.h"
 #include "support/backends.h"
 
-typedef void (*fault)(const case_arguments *a, kerf_status *status);
+/* Runs after an honest call, and returns the status that the runner is to see. */
+typedef kerf_status (*fault)(const case_arguments *a);
 
 static struct {
     kerf_context *ctx;
@@ -15,10 +16,8 @@ static struct {
 
 static kerf_status faulty_call(kerf_context *ctx, kerf_tensor *out, const case_arguments *a)
 {
-    kerf_status status = subject.honest->call(ctx, out, a);
-    if (ctx == subject.ctx)
-        subject.commit(a, &status);
-    return status;
+    const kerf_status status = subject.honest->call(ctx, out, a);
+    return ctx == subject.ctx ? subject.commit(a) : status;
 }
 
 /* Commits the fault after the first plain copy of f32 elements. */
@@ -50,28 +49,28 @@ static void expect_complaint(fault commit, const char *words)
     kerf_context_destroy(subject.ctx);
 }
 
-static void spoil_an_element(const case_arguments *a, kerf_status *status)
+static kerf_status spoil_an_element(const case_arguments *a)
 {
-    (void)status;
     ((unsigned char *)a->out->data)[3] ^= 0x80;
+    return KERF_OK;
 }
 
-static void write_before_the_output(const case_arguments *a, kerf_status *status)
+static kerf_status write_before_the_output(const case_arguments *a)
 {
-    (void)status;
     ((unsigned char *)a->out->data)[-1] ^= 1;
+    return KERF_OK;
 }
 
-static void change_the_input(const case_arguments *a, kerf_status *status)
+static kerf_status change_the_input(const case_arguments *a)
 {
-    (void)status;
     *(unsigned char *)a->x->data ^= 1;
+    return KERF_OK;
 }
 
-static void refuse_after_writing(const case_arguments *a, kerf_status *status)
+static kerf_status refuse_after_writing(const case_arguments *a)
 {
     (void)a;
-    *status = KERF_ERROR_MEMORY;
+    return KERF_ERROR_MEMORY;
 }
 
 Test(runner, finds_a_wrong_bit_a_stray_write_and_a_false_refusal)
