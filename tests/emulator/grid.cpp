@@ -11,8 +11,6 @@
 namespace emulator
 {
 
-thread_local index thread, block, grid;
-
 namespace
 {
 

@@ -12,7 +12,7 @@ struct index {
     unsigned x;
 };
 
-extern thread_local index thread, block, grid;
+inline thread_local index thread, block, grid;
 
 void run_grid(unsigned blocks, const std::function<void()> &kernel);
 

@@ -3,104 +3,10 @@
 #ifndef KERF_CUDA_KERNELS_CONDITION_CUH
 #define KERF_CUDA_KERNELS_CONDITION_CUH
 
-#include "cuda/kernels/compare.cuh"
-#include "cuda/kernels/group.cuh"
-#include "cuda/kernels/move.cuh"
+#include "cuda/kernels/pairs.cuh"
 
 namespace kerf
 {
-
-/* A group of W-byte elements is 2W vectors. If each lane read its own, the warp's loads would be scattered.
-   So 2W lanes form a team that reads its groups in turn, a vector each. This hands the results back: lane i's
-   k-th field becomes lane k's i-th. */
-template <int W>
-KF_DEVICE uint32_t transpose_fields(uint32_t fields)
-{
-#pragma unroll
-    for (int partner = 1; partner < 2 * W; partner *= 2) {
-        const int bits = partner * ELEMENTS<W>;
-        const uint32_t low = ALL / ((1U << bits) + 1);
-        const uint32_t other = __shfl_xor_sync(ALL, fields, partner);
-        fields = lane() & partner ? (fields & ~low) | (other & ~low) >> bits
-                                  : (fields & low) | (other & low) << bits;
-    }
-    return fields;
-}
-
-/* One side of a comparison. */
-struct side {
-    const kf_gpu_operand &operand;
-    uint64_t address;
-
-    /* The column is no tensor, so it stands in for a constant. */
-    KF_DEVICE side(const group &own, int slot)
-        : operand(own.operand(slot == KF_NO_OPERAND ? KF_SLOT_COLUMN : slot)),
-          address(slot == KF_NO_OPERAND ? 0 : own.value(slot))
-    {
-    }
-
-    KF_DEVICE bool is_plain() const
-    {
-        return !is_tensor(operand) || kerf::is_plain(operand, address, operand.step, KF_GROUP);
-    }
-
-    KF_DEVICE uint64_t address_of(int owner) const
-    {
-        return is_tensor(operand) ? __shfl_sync(ALL, address, owner) : 0;
-    }
-
-    template <int W>
-    KF_DEVICE load<W> start(const kf_term &term, int owner, uint32_t needed) const
-    {
-        return {term.as.constant, address_of(owner), int32_t(operand.step), lane() % (2 * W),
-                is_tensor(operand) && needed};
-    }
-
-    template <int W>
-    KF_DEVICE vector read(const kf_term &term, int owner, uint32_t needed) const
-    {
-        return kerf::read<W>(operand, term.as.constant, address_of(owner), operand.step, lane() % (2 * W),
-                             needed);
-    }
-};
-
-template <int W>
-KF_DEVICE uint32_t test_pairs(const side &a, const side &b, const kf_term &term, uint32_t needed)
-{
-    constexpr int team = 2 * W;
-    constexpr int batch = BATCH < team ? BATCH : team;
-    const int leader = int(lane()) / team * team;
-    const auto needed_of = [&](int owner) {
-        return part_of<W>(__shfl_sync(ALL, needed, owner), lane() % team);
-    };
-    uint32_t fields = 0;
-    if (term.kind == KF_TERM_CLOSE || __any_sync(ALL, needed && !(a.is_plain() && b.is_plain()))) {
-#pragma unroll 1
-        for (int turn = 0; turn < team; turn++) {
-            const uint32_t wanted = needed_of(leader + turn);
-            const vector left = a.read<W>(term, leader + turn, wanted);
-            const vector right = b.read<W>(term, leader + turn, wanted);
-            const uint32_t bits =
-                term.kind == KF_TERM_CLOSE ? are_close<W>(left, right, term) : compare<W>(left, right, term);
-            fields |= bits << turn * ELEMENTS<W>;
-        }
-        return transpose_fields<W>(fields);
-    }
-#pragma unroll 1
-    for (int turn = 0; turn < team; turn += batch) {
-        load<W> lefts[batch], rights[batch];
-#pragma unroll
-        for (int k = 0; k < batch; k++) {
-            const uint32_t wanted = needed_of(leader + turn + k);
-            lefts[k] = a.start<W>(term, leader + turn + k, wanted);
-            rights[k] = b.start<W>(term, leader + turn + k, wanted);
-        }
-#pragma unroll
-        for (int k = 0; k < batch; k++)
-            fields |= compare<W>(lefts[k].finish(), rights[k].finish(), term) << (turn + k) * ELEMENTS<W>;
-    }
-    return transpose_fields<W>(fields);
-}
 
 KF_DEVICE uint32_t read_bits(const kf_gpu_operand &mask, uint64_t address, uint32_t needed)
 {
@@ -131,6 +37,11 @@ KF_DEVICE uint32_t read_mask(const group &own, int slot, uint32_t needed)
         return load_integer(mask, address) ? ALL : 0;
     if (mask.width == 0)
         return read_bits(mask, address, needed);
+    if (mask.aligned) {
+        const aligned_load low({}, address, 1, 0, part_of<1>(needed, 0)),
+            high({}, address, 1, 1, part_of<1>(needed, 1));
+        return nonzero_bytes(low.finish()) | nonzero_bytes(high.finish()) << ELEMENTS<1>;
+    }
     if (is_plain(mask, address, mask.step, KF_GROUP)) {
         const load<1> low({}, address, int32_t(mask.step), 0, true),
             high({}, address, int32_t(mask.step), 1, true);
@@ -218,7 +129,7 @@ KF_DEVICE uint32_t test(const group &own, const kf_term &term, uint32_t needed)
         return test_truths(own, term, needed);
     if (term.kind == KF_TERM_BAND)
         return test_band(own, term, needed);
-    const side a(own, term.a), b(own, term.b);
+    const side a(own, term, term.a), b(own, term, term.b);
     uint32_t bits = 0;
     with_width(a.operand.width | b.operand.width,
                [&](auto w) { bits = test_pairs<decltype(w)::value>(a, b, term, needed); });

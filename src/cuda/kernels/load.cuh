@@ -7,6 +7,15 @@
 namespace kerf
 {
 
+/* Vectors that a lane loads before it stores any. */
+#ifndef KF_BATCH
+#define KF_BATCH 2
+#endif
+#ifndef KF_ABATCH
+#define KF_ABATCH 2
+#endif
+constexpr int BATCH = KF_BATCH, ALIGNED_BATCH = KF_ABATCH;
+
 KF_DEVICE bool is_tensor(const kf_gpu_operand &operand)
 {
     return operand.end != 0;
@@ -99,6 +108,29 @@ class load
 
     vector body_;
     uint32_t tail_, form_;
+};
+
+/* The same for a tensor that the planner found aligned. */
+class aligned_load
+{
+  public:
+    aligned_load() = default;
+
+    KF_DEVICE aligned_load(const kf_element &constant, uint64_t address, int32_t /*step*/, uint32_t part,
+                           bool needed)
+        : body_(vector_of(constant))
+    {
+        if (needed)
+            body_ = memory<vector>(address + part * KF_VECTOR_BYTES);
+    }
+
+    KF_DEVICE vector finish() const
+    {
+        return body_;
+    }
+
+  private:
+    vector body_;
 };
 
 /* Loads the needed elements one at a time, in pieces of Unit bytes. */

@@ -9,12 +9,6 @@
 namespace kerf
 {
 
-/* Vectors that a lane loads before it stores any. */
-#ifndef KF_BATCH
-#define KF_BATCH 2
-#endif
-constexpr int BATCH = KF_BATCH;
-
 /* The addresses are those of the group's first element, which may lie before the row. */
 struct alignas(KF_VECTOR_BYTES) job {
     uint64_t out;
@@ -100,7 +94,18 @@ class mover
     template <int W>
     KF_DEVICE void move_vectors() const
     {
-        const uint32_t reach = ELEMENTS<W> << rows_.vector_shift;
+        /* A lane has the same vector of each group that it meets. */
+        const uint32_t part = lane() & ((1U << rows_.vector_shift) - 1);
+        if (rows_.aligned)
+            move_plain<W, aligned_load, ALIGNED_BATCH>(part);
+        else if (all_plain(ELEMENTS<W> << rows_.vector_shift))
+            move_plain<W, load<W>, BATCH>(part);
+        else
+            move_any<W>(part);
+    }
+
+    KF_DEVICE bool all_plain(uint32_t reach) const
+    {
         bool plain = true;
         for_own_jobs([&](const job &j) {
             if (is_tensor(if_true_) && j.truths)
@@ -108,12 +113,7 @@ class mover
             if (TWO && is_tensor(if_false_))
                 plain &= is_plain(if_false_, j.extra, if_false_.step, reach);
         });
-        /* A lane has the same vector of each group that it meets. */
-        const uint32_t part = lane() & ((1U << rows_.vector_shift) - 1);
-        if (__any_sync(ALL, !plain))
-            move_any<W>(part);
-        else
-            move_plain<W>(part);
+        return !__any_sync(ALL, !plain);
     }
 
     template <int W>
@@ -122,16 +122,16 @@ class mover
         return keeps_ && !part_of<W>(j.truths, part) ? 0 : part_of<W>(j.written, part);
     }
 
-    template <int W>
+    template <int W, class Load, int Batch>
     KF_DEVICE void move_plain(uint32_t part) const
     {
         const uint32_t stride = KF_WARP >> rows_.vector_shift;
 #pragma unroll 1
-        for (uint32_t next = lane() >> rows_.vector_shift; next < count_; next += BATCH * stride) {
-            load<W> if_true[BATCH], if_false[BATCH];
-            uint32_t written[BATCH];
+        for (uint32_t next = lane() >> rows_.vector_shift; next < count_; next += Batch * stride) {
+            Load if_true[Batch], if_false[Batch];
+            uint32_t written[Batch];
 #pragma unroll
-            for (int b = 0; b < BATCH; b++) {
+            for (int b = 0; b < Batch; b++) {
                 const job j = jobs_[min(next + b * stride, count_ - 1)];
                 written[b] = next + b * stride < count_ ? written_in<W>(j, part) : 0;
                 const uint32_t truths = part_of<W>(j.truths, part) & written[b];
@@ -141,7 +141,7 @@ class mover
                                TWO && is_tensor(if_false_) && truths != written[b]};
             }
 #pragma unroll
-            for (int b = 0; b < BATCH; b++)
+            for (int b = 0; b < Batch; b++)
                 if (written[b])
                     finish<W>(jobs_[next + b * stride], part, written[b], if_true[b].finish(),
                               if_false[b].finish());

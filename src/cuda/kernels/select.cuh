@@ -3,6 +3,7 @@
 #define KERF_CUDA_KERNELS_SELECT_CUH
 
 #include "cuda/kernels/condition.cuh"
+#include "cuda/kernels/move.cuh"
 
 namespace kerf
 {

@@ -58,7 +58,7 @@ void kf_encode_operand(kf_launch *launch, kf_gpu_operand *encoded, const kf_trav
     };
     const int near = traversal->near_depth;
     uint64_t *far = kf_launch_append(launch, &encoded->far_weights, (size_t)(traversal->depth - near) * 8);
-    uint64_t alignment = encoded->origin | (uint64_t)encoded->step | encoded->width;
+    uint64_t alignment = encoded->origin;
     uint64_t carried = 0; /* what the level below would have added by running on past its end */
     for (int k = 0; k < traversal->depth; k++) {
         const kf_level *level = &traversal->levels[k];
@@ -67,6 +67,8 @@ void kf_encode_operand(kf_launch *launch, kf_gpu_operand *encoded, const kf_trav
         carried = stride * (uint64_t)level->extent;
         alignment |= stride;
     }
+    encoded->aligned = alignment % KF_VECTOR_BYTES == 0;
+    alignment |= (uint64_t)encoded->step | encoded->width;
     encoded->unit = (uint8_t)(alignment & -alignment);
 }
 

@@ -59,6 +59,9 @@ typedef struct kf_gpu_operand {
     kf_link far_weights;
     uint8_t width;
     uint8_t unit; /* the width, or less if the elements are not aligned to it */
+    /* Each group is whole aligned vectors of the span. Until kf_encode_rows has looked at the rows, this says
+       only that each point's address is aligned. */
+    bool aligned;
 } kf_gpu_operand;
 
 /* How the output is stored. */
@@ -90,6 +93,7 @@ typedef struct kf_gpu_rows {
     uint32_t walk;
     uint8_t route; /* kf_route */
     uint8_t width;
+    bool aligned;                  /* each branch is so, or is a constant */
     uint8_t unit;                  /* the least of the output's and the branches' */
     uint8_t lead_mask, lead_shift; /* give the lead from the output's address */
     uint8_t vector_shift;          /* a group reaches into at most 2^vector_shift vectors */

@@ -49,7 +49,7 @@ static int64_t choose_route(kf_gpu_rows *rows, const kf_layout *layout, const kf
 {
     const kf_operand *out = &layout->operands[KF_OUT];
     const uint64_t address = kf_address_of(out);
-    uint64_t wander = choice->wander;
+    uint64_t wander = choice->wander[KF_SLOT_OUT];
     for (int axis = 0; axis < layout->rank; axis++)
         wander |= axis == choice->axis ? 0 : (uint64_t)out->strides[axis];
 
@@ -142,6 +142,14 @@ static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout
     }
 }
 
+static void settle_alignment(kf_gpu_operand *operand, unsigned wander, bool leadless)
+{
+    const unsigned units = operand->unit | wander;
+    operand->unit = (uint8_t)(units & -units);
+    operand->aligned &= leadless && operand->width > 0 && operand->step == operand->width &&
+                        (operand->end | wander) % KF_VECTOR_BYTES == 0;
+}
+
 static int64_t count_warps(const kf_gpu_rows *rows)
 {
     return kf_divide_up((int64_t)rows->groups.count << rows->spread, KF_WARP);
@@ -161,13 +169,19 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
     kf_traversal traversal;
     traverse(&traversal, rows, layout, slots, choice, kf_divide_up(reach, KF_GROUP));
     kf_encode_space(launch, &rows->groups, &traversal);
-    uint64_t units = rows->width | choice->wander | (uint64_t)choice->out_step;
     for (int slot = 0; slot < slots->count; slot++) {
         kf_encode_operand(launch, &operands[slot], &traversal, slots->operands[slot]);
-        if (slot <= KF_SLOT_FALSE && operands[slot].width)
-            units |= operands[slot].unit;
+        settle_alignment(&operands[slot], choice->wander[slot], reach == rows->length);
     }
-    rows->unit = (uint8_t)(units & -units);
+    const unsigned out_units = operands[KF_SLOT_OUT].unit | (unsigned)choice->out_step;
+    rows->unit = (uint8_t)(out_units & -out_units);
+    rows->aligned = true;
+    for (int slot = KF_SLOT_TRUE; slot <= KF_SLOT_FALSE && slot < slots->count; slot++) {
+        if (operands[slot].width > 0) {
+            rows->unit = (uint8_t)kf_min(rows->unit, operands[slot].unit);
+            rows->aligned &= operands[slot].aligned;
+        }
+    }
 
     /* Spreading stops where a lane has one vector to move. */
     const int most = rows->route == KF_ROUTE_ELEMENTS ? 3 : kf_max(rows->vector_shift, 1);

@@ -14,9 +14,9 @@ typedef struct kf_slots {
 void kf_slot_for(kf_slots *slots, const kf_layout *layout, int8_t *operand);
 
 typedef struct kf_row_choice {
-    int axis;           /* along which rows run; KF_NO_AXIS for rows of one element */
-    int64_t out_step;   /* positive */
-    uint64_t wander;    /* besides the layout's strides, the OR of all that can move the start of a row */
+    int axis;                     /* along which rows run; KF_NO_AXIS for rows of one element */
+    int64_t out_step;             /* positive */
+    uint8_t wander[KF_MAX_SLOTS]; /* the OR of the low bytes of what the kernel adds to a slot's addresses */
     uint32_t walkable;  /* a bit for each axis along which nothing changes but the addresses of the data */
     int64_t busy_warps; /* enough to keep the device busy, or the block if the layout is a tile */
     int64_t walking_warps;

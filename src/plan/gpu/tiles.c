@@ -200,12 +200,22 @@ static void cut_tile(kf_layout *inner, const tiling *t)
         kf_layout_remove_axis(inner, 1);
 }
 
-static bool is_staged(const kf_tile_shape *tile, int64_t operand)
+/* The slot's operand in the whole layout, if it moves from tile to tile. */
+static const kf_operand *moving_operand(const tiling *t, const kf_layout *inner, const kf_slots *slots,
+                                        int slot)
 {
-    bool staged = false;
-    for (int i = 0; i < tile->stage_count; i++)
-        staged |= tile->staged[i] == operand;
-    return staged;
+    const kf_operand *operand = slots->operands[slot];
+    const bool is_image = operand && operand->width > 0 && !operand->base;
+    return slot == KF_SLOT_COLUMN || !operand || is_image ? NULL
+                                                          : &t->layout->operands[operand - inner->operands];
+}
+
+static uint8_t wander_of(const kf_operand *operand, const kf_traversal *tiles)
+{
+    uint8_t wander = 0;
+    for (int k = 0; operand && k < tiles->depth; k++)
+        wander |= (uint8_t)(operand->strides[tiles->levels[k].axis] * tiles->levels[k].scale);
+    return wander;
 }
 
 /* Each slot's function over the tiles gives how far a tile is from the first. */
@@ -218,17 +228,11 @@ static void encode_origins(kf_launch *launch, kf_gpu_select *select, kf_gpu_tile
     tiles->slot_count = (uint32_t)slots->count;
     tiles->staged_slots = 0;
     for (int slot = 0; slot < slots->count; slot++) {
-        const bool moves = slot != KF_SLOT_COLUMN && slots->operands[slot];
-        const int64_t operand = moves ? slots->operands[slot] - inner->operands : KF_NO_OPERAND;
-        const bool staged = is_staged(&t->tile, operand);
-        kf_encode_operand(launch, &origins[slot], &t->tiles,
-                          moves && !staged ? &t->layout->operands[operand] : NULL);
+        kf_encode_operand(launch, &origins[slot], &t->tiles, moving_operand(t, inner, slots, slot));
         origins[slot].origin = 0;
-        if (staged) {
+        if (operands[slot].width > 0 && operands[slot].first == 0) {
             tiles->staged_slots |= 1U << slot;
             operands[slot].end = UINT64_MAX;
-        } else if (origins[slot].width) {
-            operands[slot].unit = (uint8_t)kf_min(operands[slot].unit, origins[slot].unit);
         }
     }
 }
@@ -237,10 +241,6 @@ static void encode_tiles(kf_launch *launch, kf_gpu_select *select, tiling *t, co
                          const kf_slots *slots)
 {
     kf_gpu_tiles *tiles = kf_launch_append(launch, &select->tiles, sizeof *tiles);
-    kf_traversal_begin(&t->tiles, KF_NO_AXIS);
-    for (int axis = 0; axis < t->layout->rank; axis++)
-        kf_traversal_add(&t->tiles, axis, kf_divide_up(t->layout->extents[axis], t->tile.extents[axis]),
-                         t->tile.extents[axis]);
     kf_encode_space(launch, &tiles->space, &t->tiles);
     encode_origins(launch, select, tiles, t, inner, slots);
 
@@ -267,19 +267,19 @@ bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const 
     t.layout = &fenced;
     kf_layout inner = fenced;
     cut_tile(&inner, &t);
+    kf_traversal_begin(&t.tiles, KF_NO_AXIS);
+    for (int axis = 0; axis < fenced.rank; axis++)
+        kf_traversal_add(&t.tiles, axis, kf_divide_up(fenced.extents[axis], t.tile.extents[axis]),
+                         t.tile.extents[axis]);
 
     kf_select_parts parts;
     kf_gather_select(&parts, plan, &inner, 0);
     const int first_fence = parts.slots.count;
     for (int i = plan->layout.operand_count; i < inner.operand_count; i++)
         parts.slots.operands[parts.slots.count++] = &inner.operands[i];
-    const int64_t out_step = inner.operands[KF_OUT].strides[0];
-    const bool row_is_cut = inner.extents[0] < kf_product(t.tile.row_axes, fenced.extents);
-    const kf_row_choice choice = {
-        .out_step = out_step,
-        .wander = row_is_cut ? (uint64_t)(inner.extents[0] * out_step) : 0,
-        .busy_warps = KF_BLOCK_WARPS,
-    };
+    kf_row_choice choice = {.out_step = inner.operands[KF_OUT].strides[0], .busy_warps = KF_BLOCK_WARPS};
+    for (int slot = 0; slot < parts.slots.count; slot++)
+        choice.wander[slot] = wander_of(moving_operand(&t, &inner, &parts.slots, slot), &t.tiles);
     kf_gpu_select *select = kf_encode_select(launch, plan, &inner, &parts, &choice);
     select->first_fence = (uint8_t)first_fence;
     select->fence_count = (uint8_t)(parts.slots.count - first_fence);

@@ -26,17 +26,17 @@ static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
     };
     for (const kf_placement *p = plan->placements; p < plan->placements + plan->placement_count; p++) {
         choice.walkable &= ~(1U << p->axis);
-        if (plan->writes) {
-            strides[p->axis] = p->scale > 1 ? p->width : p->stride;
-            choice.wander |= (uint64_t)strides[p->axis];
-        }
+        const int64_t stride = p->scale > 1 ? p->width : p->stride;
+        choice.wander[plan->writes ? KF_SLOT_OUT : KF_SLOT_TRUE] |= (uint8_t)stride;
+        if (plan->writes)
+            strides[p->axis] = stride;
     }
     choice.axis = kf_choose_row_axis(layout, strides, ~plan->varying);
     choice.out_step = choice.axis == KF_NO_AXIS ? 0 : kf_abs(strides[choice.axis]);
     if (choice.out_step == 0)
         choice.out_step = out->width;
     else if (strides[choice.axis] < 0) /* the kernel turns such rows, so any element may come first */
-        choice.wander |= (uint64_t)choice.out_step;
+        choice.wander[KF_SLOT_OUT] |= (uint8_t)choice.out_step;
     return choice;
 }
 
@@ -60,17 +60,6 @@ static bool gather_placements(kf_gpu_placement *placements, kf_slots *slots, con
     return row_is_placed;
 }
 
-/* A read's placed strides are not in the layout, but they too decide the alignment of the source. */
-static void account_for_placed_source(kf_gpu_window *window, const kf_window_plan *plan)
-{
-    kf_gpu_operand *source = (kf_gpu_operand *)(window + 1) + KF_SLOT_TRUE;
-    uint64_t units = source->unit;
-    for (int i = 0; !plan->writes && i < plan->placement_count; i++)
-        units |= (uint64_t)plan->placements[i].stride;
-    source->unit = (uint8_t)(units & -units);
-    window->rows.unit = (uint8_t)kf_min(window->rows.unit, source->unit);
-}
-
 bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
 {
     const kf_layout *layout = &plan->layout;
@@ -87,7 +76,9 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
 
     kf_gpu_window *window = kf_launch_append(launch, NULL, sizeof *window);
     const int64_t warps = kf_encode_rows(launch, &window->rows, layout, &slots, &choice);
-    account_for_placed_source(window, plan);
+    /* The kernel turns a row that runs down through the output. */
+    window->rows.aligned &=
+        !row_is_placed && (choice.axis == KF_NO_AXIS || layout->operands[KF_OUT].strides[choice.axis] > 0);
     window->rows.if_true = window->rows.if_false = plan->fill;
     window->rows.walk_false = 0;
     window->writes = plan->writes;
