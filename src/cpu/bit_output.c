@@ -20,8 +20,7 @@ static inline void merge_byte(uint8_t *byte, uint64_t bits, uint64_t mask, bool 
 
 static inline uint64_t word_at(const line *l, uint64_t bit)
 {
-    const uint64_t *words = l->words + bit / KF_WORD_BITS, shift = bit % KF_WORD_BITS;
-    return (words[0] >> shift | words[1] << 1 << (KF_WORD_BITS - 1 - shift)) ^ l->flip;
+    return kf_word_at(l->words, bit) ^ l->flip;
 }
 
 static void write_adjacent(line l, int64_t to, int64_t from)

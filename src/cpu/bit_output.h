@@ -4,8 +4,7 @@
 
 #include "cpu/feed.h"
 
-/* Other bits stay as they were, also while another thread writes them. The bits need a word after their last.
-   spare has room for as many. */
+/* Other bits stay as they were, also while another thread writes them. spare has room for the bits. */
 void kf_write_bits(const kf_bit_rows *bits, const kf_walk *walk, const kf_tile *tile, uint64_t *spare);
 
 #endif

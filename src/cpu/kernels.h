@@ -63,6 +63,13 @@ static inline uint64_t kf_low_bits(int64_t count)
     return count < KF_WORD_BITS ? ~(UINT64_MAX << count) : UINT64_MAX;
 }
 
+/* The word that starts at any bit. It reads the two words that could hold it. */
+static inline uint64_t kf_word_at(const uint64_t *words, uint64_t bit)
+{
+    const uint64_t *first = words + bit / KF_WORD_BITS, shift = bit % KF_WORD_BITS;
+    return first[0] >> shift | first[1] << 1 << (KF_WORD_BITS - 1 - shift);
+}
+
 static inline int64_t kf_words_for(int64_t bits)
 {
     return (int64_t)(((uint64_t)bits + KF_WORD_BITS - 1) / KF_WORD_BITS);
@@ -133,7 +140,8 @@ typedef struct kf_rows {
     int64_t ahead; /* where to prefetch */
 } kf_rows;
 
-/* A bit for each element of some rows. Each row starts on a word, and any bits may follow its end. */
+/* A bit for each element of some rows. Each row starts on a word. Any bits may follow its end, and the
+   word after the last row may be read. */
 typedef struct kf_bit_rows {
     uint64_t *words;
     int64_t pitch; /* in words; 0 if all rows are alike */

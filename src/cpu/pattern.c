@@ -4,85 +4,87 @@
  */
 enum { SPARSEST_SOURCE = 4 };
 
-/* The cells that one step of a shuffle writes. */
-typedef struct cell_list {
-    int count;
-    int64_t span; /* in the destination */
-    uint8_t to[KF_LINE_BYTES];
-    int64_t from[KF_LINE_BYTES];
-} cell_list;
+/* Where each byte that one step of a shuffle writes comes from. */
+typedef struct step {
+    int32_t from[KF_LINE_BYTES]; /* or NOWHERE */
+    int64_t span;                /* in the destination */
+    uint64_t stored;
+} step;
 
-static int64_t turns_that_fit(const cell_list *cells, kf_loop loop, const kf_kernels *kernels)
+enum { NOWHERE = INT32_MAX };
+
+static int64_t turns_that_fit(const step *s, kf_loop loop, const kf_kernels *kernels)
 {
-    if (loop.to < cells->span || (loop.to > cells->span && !kernels->stores_gaps))
+    if (loop.to < s->span || (loop.to > s->span && !kernels->stores_gaps) ||
+        kf_abs(loop.from) > NOWHERE / (2 * KF_LINE_BYTES))
         return 1;
-    return kf_min(loop.count, (kernels->vector_bytes - cells->span) / loop.to + 1);
+    return kf_min(loop.count, (kernels->vector_bytes - s->span) / loop.to + 1);
 }
 
-static void repeat_cells(cell_list *cells, kf_loop loop, int64_t turns)
+static void repeat_step(step *s, kf_loop loop, int64_t turns)
 {
-    const int count = cells->count;
-    for (int i = 0; i < count; i++) {
-        const int64_t to = cells->to[i], from = cells->from[i];
-        for (int64_t turn = 1; turn < turns; turn++) {
-            cells->to[turn * count + i] = (uint8_t)(to + turn * loop.to);
-            cells->from[turn * count + i] = from + turn * loop.from;
-        }
+    const uint64_t first_turn = s->stored;
+    const int64_t end = turns * loop.to;
+    for (uint64_t bytes = first_turn; bytes; bytes &= bytes - 1) {
+        const int64_t byte = __builtin_ctzll(bytes);
+        for (int64_t at = byte, from = s->from[byte]; at < byte + end; at += loop.to, from += loop.from)
+            s->from[at] = (int32_t)from;
     }
-    cells->count *= (int)turns;
-    cells->span += (turns - 1) * loop.to;
+    for (int64_t at = loop.to; at < end; at += loop.to)
+        s->stored |= first_turn << at;
+    s->span += end - loop.to;
 }
 
-/* Opens a window at the lowest cell, and takes the cells that it holds off the list. */
-static void add_window(kf_shuffle *shuffle, cell_list *cells, int64_t cell, int window_bytes)
+static int32_t lowest_source(const step *s)
 {
-    const int count = cells->count;
-    int64_t lowest = INT64_MAX;
-    for (int i = 0; i < count; i++)
-        lowest = kf_min(lowest, cells->from[i]);
-    uint8_t *indices = memset(shuffle->indices[shuffle->windows], KF_NO_BYTE, KF_LINE_BYTES);
-    shuffle->offsets[shuffle->windows++] = lowest;
+    int32_t lowest = NOWHERE;
+    for (int i = 0; i < KF_LINE_BYTES; i++)
+        lowest = s->from[i] < lowest ? s->from[i] : lowest;
+    return lowest;
+}
 
-    const uint64_t cell_bytes = kf_low_bits(cell);
-    uint64_t stored = 0;
-    int left = 0;
-    for (int i = 0; i < count; i++) {
-        const int64_t to = cells->to[i], from = cells->from[i];
-        if (from + cell > lowest + window_bytes) {
-            cells->to[left] = (uint8_t)to;
-            cells->from[left++] = from;
-            continue;
-        }
-        for (int64_t byte = 0; byte < cell; byte++)
-            indices[to + byte] = (uint8_t)(from - lowest + byte);
-        stored |= cell_bytes << to;
+/* Opens a window, and takes the bytes that it holds out of the step. */
+static void add_window(kf_shuffle *restrict shuffle, step *restrict s, int32_t offset, int window_bytes)
+{
+    uint8_t *indices = shuffle->indices[shuffle->windows];
+    shuffle->offsets[shuffle->windows++] = offset;
+    for (int i = 0; i < KF_LINE_BYTES; i++) {
+        const bool inside = s->from[i] < offset + window_bytes;
+        indices[i] = inside ? (uint8_t)(s->from[i] - offset) : KF_NO_BYTE;
+        s->from[i] = inside ? NOWHERE : s->from[i];
     }
-    cells->count = left;
-    shuffle->stored |= stored;
 }
 
 bool kf_plan_shuffle(kf_route *route, const kf_kernels *kernels, int most_windows)
 {
     const int64_t cell = route->legs[KF_CELL].loop.count;
-    cell_list cells;
-    cells.count = 1;
-    cells.span = cell;
-    cells.from[0] = cells.to[0] = 0;
+    step s;
+    for (int32_t i = 0; i < KF_LINE_BYTES; i++)
+        s.from[i] = i < (int32_t)cell ? i : NOWHERE;
+    s.span = cell;
+    s.stored = kf_low_bits(cell);
     kf_shuffle *shuffle = &route->pattern.shuffle;
     const kf_leg *leg = &route->legs[KF_INNER], *end = &route->legs[route->leg_count];
+    int64_t cells = 1;
     for (;; leg++) {
-        shuffle->turns = turns_that_fit(&cells, leg->loop, kernels);
-        repeat_cells(&cells, leg->loop, shuffle->turns);
+        shuffle->turns = turns_that_fit(&s, leg->loop, kernels);
+        if (shuffle->turns * kf_min(kf_abs(leg->loop.from), kernels->window_bytes) >
+            (int64_t)most_windows * kernels->window_bytes)
+            return false;
+        repeat_step(&s, leg->loop, shuffle->turns);
+        cells *= shuffle->turns;
         if (shuffle->turns < leg->loop.count || leg->varying_axis >= 0 || leg + 1 == end)
             break;
     }
-    shuffle->has_gaps = cells.count * cell != shuffle->turns * leg->loop.to;
-    shuffle->stored = shuffle->windows = 0;
-    const int64_t worthwhile = kf_min(most_windows, cells.count * 3 / 4);
-    while (cells.count && shuffle->windows < worthwhile)
-        add_window(shuffle, &cells, cell, kernels->window_bytes);
-    if (cells.count)
-        return false;
+    shuffle->has_gaps = cells * cell != shuffle->turns * leg->loop.to;
+    shuffle->stored = s.stored;
+    shuffle->windows = 0;
+    const int64_t worthwhile = kf_min(most_windows, cells * 3 / 4);
+    for (int32_t offset = lowest_source(&s); offset != NOWHERE; offset = lowest_source(&s)) {
+        if (shuffle->windows == worthwhile)
+            return false;
+        add_window(shuffle, &s, offset, kernels->window_bytes);
+    }
     route->leg_count = KF_INNER + (int)(end - leg);
     memmove(&route->legs[KF_INNER], leg, (size_t)(end - leg) * sizeof *leg);
     return true;
@@ -163,8 +165,8 @@ static void tabulate(kf_side *side, const chain *c, const kf_route *route, bool 
             side->rows[gap] = KF_NO_ROW;
         length = i + 1 < c->count ? length + (leg.count - 1) * period : period + (KF_LINE_BYTES >> shift);
         for (int64_t first = 0; first < period; first++) {
-            const int64_t step = side->rows[first] == KF_NO_ROW ? 0 : leg.across;
-            for (int64_t at = first, row = side->rows[first]; at < length; at += period, row += step)
+            const int64_t stride = side->rows[first] == KF_NO_ROW ? 0 : leg.across;
+            for (int64_t at = first, row = side->rows[first]; at < length; at += period, row += stride)
                 side->rows[at] = row;
         }
     }

@@ -12,6 +12,8 @@ enum {
     /* A streamed tile is read and then written. Small ones let the two phases overlap. */
     STREAMED_TILE_BYTES = 8 << 10,
     STREAMED_RUN_BYTES = 256,
+    /* Going from tile to tile takes about as long as putting this much through a buffer. */
+    SMALLEST_TILE_BYTES = 4 << 10,
     /* A row this long is streamed by itself. Shorter ones are joined in a buffer, to make whole lines. */
     LONG_ROW_BYTES = 2 << 10,
     /* Shorter rows are joined into one, since part of a vector costs as much as all of it. */
@@ -89,16 +91,16 @@ static int64_t cover_runs(int64_t *extents, const kf_layout *layout, int64_t run
     return elements;
 }
 
-/* An extent of at most most that cuts an axis into parts of whole words, and leaves no sliver if it can. */
-static int64_t even_extent(int64_t space, int64_t most)
+/* An extent of at most most that cuts an axis into parts of whole grains, and leaves no sliver if it can. */
+static int64_t even_extent(int64_t space, int64_t most, int64_t grain)
 {
-    if (most >= space || most < KF_WORD_BITS)
+    if (most >= space || most < grain)
         return kf_min(most, space);
-    const int64_t words = kf_words_for(space);
-    return kf_divide_up(words, kf_divide_up(words, most / KF_WORD_BITS)) * KF_WORD_BITS;
+    const int64_t grains = kf_divide_up(space, grain);
+    return kf_divide_up(grains, kf_divide_up(grains, most / grain)) * grain;
 }
 
-static bool transposes(const kf_layout *layout)
+static bool has_other_order(const kf_layout *layout)
 {
     for (int i = 1; layout->rank > 1 && i < layout->operand_count; i++)
         if (is_out_of_order(&layout->operands[i], layout->rank))
@@ -113,6 +115,7 @@ static void choose_tiles(kf_tiling *tiling, const kf_layout *layout, int64_t wid
     int64_t elements = 1, run = tiling->transposes ? 8 * KF_LINE_BYTES : 0;
     while (cuts && run && (elements = cover_runs(tiling->extents, layout, run, widest, limit)) > limit)
         run /= 2;
+    const int64_t grain = tiling->transposes ? KF_LINE_BYTES / widest : KF_WORD_BITS;
     tiling->layout = layout;
     tiling->spanned = tiling->whole = 0;
     tiling->count = 1;
@@ -120,7 +123,7 @@ static void choose_tiles(kf_tiling *tiling, const kf_layout *layout, int64_t wid
         int64_t extent = layout->extents[axis];
         if (cuts) {
             const int64_t least = run ? tiling->extents[axis] : 1;
-            extent = even_extent(extent, limit / (elements / least));
+            extent = even_extent(extent, limit / (elements / least), grain);
             elements = elements / least * extent;
             tiling->count *= kf_divide_up(layout->extents[axis], extent);
         }
@@ -156,16 +159,20 @@ static int64_t bytes_moved(const kf_layout *layout, int64_t count)
     return bytes;
 }
 
+/* The bytes of the output that are adjacent in a box of these extents. */
+static int64_t output_run(const kf_layout *layout, const int64_t *extents)
+{
+    const kf_operand *out = &layout->operands[KF_OUT];
+    int64_t run = out->width;
+    for (int axis = 0; axis < layout->rank && out->strides[axis] == run; axis++)
+        run *= extents[axis];
+    return run;
+}
+
 /* Whether the output is large, and in runs that are long enough to stream. */
 static bool should_stream(const kf_layout *layout, int64_t bytes, kf_machine machine)
 {
-    const kf_operand *out = &layout->operands[KF_OUT];
-    if (bytes < machine.stream_bytes)
-        return false;
-    int64_t run = out->width;
-    for (int axis = 0; axis < layout->rank && out->strides[axis] == run; axis++)
-        run *= layout->extents[axis];
-    return run >= STREAMED_RUN_BYTES;
+    return bytes >= machine.stream_bytes && output_run(layout, layout->extents) >= STREAMED_RUN_BYTES;
 }
 
 static bool has_long_rows(const kf_select_plan *plan)
@@ -196,18 +203,29 @@ static bool is_read_in_place(const kf_select_plan *plan)
     return layout->extents[0] >= SHORTEST_ROW_BYTES;
 }
 
+/* Whether every tensor's rows lie evenly apart along the third axis too. */
+static bool has_even_rows(const kf_layout *layout)
+{
+    for (const kf_operand *o = layout->operands; o < layout->operands + layout->operand_count; o++)
+        if (o->base && o->strides[2] != o->strides[1] * layout->extents[1])
+            return false;
+    return true;
+}
+
 static int64_t most_elements(const kf_schedule *schedule, const kf_select_plan *plan, int64_t widest)
 {
     const kf_layout *layout = &plan->layout;
-    const int64_t buffered = KF_BUFFER_BYTES / widest;
-    if (schedule->tiling.transposes || schedule->is_move)
-        return buffered;
-    if (schedule->streams)
-        return STREAMED_TILE_BYTES / widest;
-    if (!is_read_in_place(plan))
-        return buffered;
-    return kf_clamp(layout->extents[0] * (layout->rank > 1 ? layout->extents[1] : 1), buffered,
-                    KF_BUFFER_BYTES);
+    const bool transposes = schedule->tiling.transposes;
+    const int64_t usual =
+        (schedule->streams && !schedule->is_move && !transposes ? STREAMED_TILE_BYTES : KF_BUFFER_BYTES) /
+        widest;
+    if (transposes || plan->term_count == 0)
+        return usual;
+    const int64_t plane = layout->extents[0] * (layout->rank > 1 ? layout->extents[1] : 1);
+    if (plane < usual)
+        return layout->rank > 2 && plane * widest >= SMALLEST_TILE_BYTES && !has_even_rows(layout) ? plane
+                                                                                                   : usual;
+    return !schedule->streams && is_read_in_place(plan) ? kf_min(plane, KF_BUFFER_BYTES) : usual;
 }
 
 void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_machine machine)
@@ -219,11 +237,16 @@ void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_ma
         widest = kf_max(widest, buffered_width(&layout->operands[i], layout->rank));
 
     const bool copies = plan->term_count == 0;
+    kf_tiling *tiling = &schedule->tiling;
+    tiling->transposes = has_other_order(layout);
     schedule->streams = should_stream(layout, bytes, machine) && (copies || plan->if_false.operand != KF_OUT);
     schedule->is_move = copies && (!schedule->streams || has_long_rows(plan));
-    kf_tiling *tiling = &schedule->tiling;
-    tiling->transposes = transposes(layout);
-    choose_tiles(tiling, layout, widest, most_elements(schedule, plan, widest));
+    const bool is_one_move = schedule->is_move && !tiling->transposes && bytes < 2 * THREAD_BYTES;
+    choose_tiles(tiling, layout, widest, is_one_move ? count : most_elements(schedule, plan, widest));
+    if (tiling->transposes && schedule->streams && output_run(layout, tiling->extents) < LONG_ROW_BYTES) {
+        schedule->streams = false;
+        schedule->is_move = copies;
+    }
 
     const int64_t row = tiling->extents[0];
     const kf_axes along = row >= KF_SHORTEST_ROW && row * widest >= SHORTEST_ROW_BYTES ? 1 : tiling->spanned;
@@ -250,10 +273,11 @@ void kf_schedule_window(kf_schedule *schedule, const kf_layout *layout, kf_machi
 {
     const int64_t width = layout->operands[KF_OUT].width, bytes = 2 * kf_layout_count(layout) * width;
     kf_tiling *tiling = &schedule->tiling;
-    tiling->transposes = transposes(layout);
+    tiling->transposes = has_other_order(layout);
     schedule->streams = should_stream(layout, bytes, machine) && !tiling->transposes;
     schedule->is_move = true;
-    choose_tiles(tiling, layout, width, KF_BUFFER_BYTES / width);
+    const bool is_one_tile = !tiling->transposes && bytes < 2 * THREAD_BYTES;
+    choose_tiles(tiling, layout, width, (is_one_tile ? bytes : KF_BUFFER_BYTES) / width);
     schedule->frame = (kf_frame){tiling->spanned, 0};
     share_tiles(schedule, 0, bytes, machine);
 }

@@ -3,8 +3,13 @@
 #include "cpu/comparison.h"
 #include "cpu/threads.h"
 
-/* Up to this many short rows take less time one by one than joined in a buffer. */
-enum { FEW_ROWS = 16 };
+enum {
+    /* Up to this many short rows take less time one by one than joined in a buffer. */
+    FEW_ROWS = 16,
+    /* Of an operand. Less is not worth a second thread. */
+    MOST_BYTES = 64 << 10,
+    MOST_WORDS = 512
+};
 
 static bool is_small(const kf_select_plan *plan, int64_t length, int64_t rows)
 {
@@ -14,10 +19,10 @@ static bool is_small(const kf_select_plan *plan, int64_t length, int64_t rows)
     if (plan->term_count > 1 || (term->kind != KF_TERM_MASK && !compares) || layout->rank > 2 ||
         (length < KF_WORD_BITS && rows > FEW_ROWS))
         return false;
-    if (length * rows > KF_BUFFER_BYTES || !layout->operands[term->a].strides[0])
+    if (kf_words_for(length) * rows > MOST_WORDS || !layout->operands[term->a].strides[0])
         return false;
     for (const kf_operand *o = layout->operands; o < layout->operands + layout->operand_count; o++)
-        if (!o->width || length * rows * o->width > KF_BUFFER_BYTES ||
+        if (!o->width || length * rows * o->width > MOST_BYTES ||
             (o->strides[0] != o->width && o->strides[0]))
             return false;
     return true;
@@ -41,13 +46,16 @@ bool kf_select_if_small(kerf_context *ctx, const kf_select_plan *plan)
 
     const kf_kernels *kernels = ctx->state;
     const kf_term *term = &plan->terms[0];
-    uint64_t words[KF_TILE_WORDS];
+    uint64_t words[MOST_WORDS + 1];
     kf_bit_rows bits = {words, kf_words_for(length), length, rows, 0};
     const kf_rows a = rows_of(layout, term->a, NULL), b = rows_of(layout, term->b, &term->as.constant);
+    if (!a.pitch && !b.pitch)
+        bits = (kf_bit_rows){words, 0, length, 1, 0};
     if (term->kind == KF_TERM_MASK)
         kernels->outside(&bits, &a, &kf_zero_byte);
     else
         kf_compare_reals(&bits, &a, &b, term, kernels);
+    bits.count = rows;
     bits.flip ^= term->negated ? UINT64_MAX : 0;
 
     const kf_rows out = rows_of(layout, KF_OUT, NULL);

@@ -6,10 +6,10 @@
 #include "engine/engine.h"
 
 enum {
-    KEPT_ROUTES = 8,
+    KEPT_ROUTES = 9, /* as many as a padded image has parts */
     /* A key has room for the shape of a box along this many placed axes. */
     KEYED_PLACEMENTS = 3,
-    KEY_BITS = 20
+    KEY_BITS = 21
 };
 
 typedef struct window_job {
@@ -158,8 +158,10 @@ static void find_ends(cutter *c, kf_tile_buffer *buffer)
     const window_job *job = c->job;
     const kf_window_plan *plan = &job->plan;
     const kf_operand *placed = placed_operand(plan);
-    char *origin = placed->base + placed->origin +
-                   kf_dot(c->tile.start, placed->strides, kf_all_axes(plan->layout.rank));
+    const int64_t offset =
+        placed->origin + kf_dot(c->tile.start, placed->strides, kf_all_axes(plan->layout.rank));
+    /* An empty source may have no memory. Only fills come of it. */
+    char *origin = placed->size ? placed->base + offset : buffer->bytes;
     const int number = plan->writes ? KF_SOURCE : KF_OUT;
     c->ends = kf_ends_of(&job->walk, &c->tile, number, number);
     c->ends.to_ahead = c->ends.streams ? 0 : c->tile.aheads[KF_OUT];
@@ -168,7 +170,7 @@ static void find_ends(cutter *c, kf_tile_buffer *buffer)
         c->ends.to = origin;
     } else {
         c->ends.from = origin;
-        c->ends.source_end = placed->base + placed->size;
+        c->ends.source_end = placed->size ? placed->base + placed->size : origin;
     }
     if (job->gathers) {
         buffer->holds = NULL;

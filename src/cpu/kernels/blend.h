@@ -4,6 +4,8 @@
 
 #include "cpu/simd/vector.h"
 
+enum { ALIGNED_ROW_BYTES = 512 };
+
 typedef enum branch_kind { UNIFORM, VARIED, KEPT } branch_kind;
 
 /* One row of a branch. Its kind is a constant, so each pair of kinds compiles to a loop of its own. */
@@ -71,24 +73,36 @@ typedef struct blending {
     kf_bit_rows bits;
 } blending;
 
+/* Part of a word, at element i of a row. */
+ALWAYS_INLINE void blend_part(char *out, int64_t ahead, uint64_t word, branch a, branch b, int64_t i,
+                              int64_t count, int width)
+{
+    blend_word(out + i * width, ahead, word, branch_of_word(a, i * width, true),
+               branch_of_word(b, i * width, true), count, width);
+}
+
+/* A long row starts with as many elements as align the rest of its stores. */
 ALWAYS_INLINE void blend_rows(blending job, branch_kind a_kind, branch_kind b_kind, int width)
 {
     const int64_t length = job.bits.length;
+    const uint64_t flip = job.bits.flip;
     for (int64_t row = 0; row < job.bits.count; row++) {
         char *out = job.out.first + row * job.out.pitch;
         const uint64_t *words = job.bits.words + row * job.bits.pitch;
-        const branch a = branch_of_row(&job.a, a_kind, row, width),
-                     b = branch_of_row(&job.b, b_kind, row, width);
-        int64_t i = 0;
-        for (; i + KF_WORD_BITS <= length; i += KF_WORD_BITS) {
-            const uint64_t word = *words++ ^ job.bits.flip;
+        const branch a = branch_of_row(&job.a, a_kind, row, width);
+        const branch b = branch_of_row(&job.b, b_kind, row, width);
+        const int64_t head =
+            length * width >= ALIGNED_ROW_BYTES ? bytes_to_boundary(out, VEC_BYTES) / width : 0;
+        int64_t i = head;
+        if (head)
+            blend_part(out, job.out.ahead, *words ^ flip, a, b, 0, head, width);
+        for (; i + KF_WORD_BITS <= length; i += KF_WORD_BITS, words++) {
+            const uint64_t word = (head ? kf_word_at(words, head) : *words) ^ flip;
             blend_word(out + i * width, job.out.ahead, word, branch_of_word(a, i * width, word),
                        branch_of_word(b, i * width, ~word), KF_WORD_BITS, width);
         }
         if (i < length)
-            blend_word(out + i * width, job.out.ahead, *words ^ job.bits.flip,
-                       branch_of_word(a, i * width, true), branch_of_word(b, i * width, true), length - i,
-                       width);
+            blend_part(out, job.out.ahead, kf_word_at(words, head) ^ flip, a, b, i, length - i, width);
     }
 }
 

@@ -20,11 +20,6 @@ ALWAYS_INLINE vec run_vector(run_source source, int64_t at)
     return source.splat ? source.pattern : vec_load(source.from + at);
 }
 
-ALWAYS_INLINE int64_t bytes_to_boundary(const char *address, int alignment)
-{
-    return (int64_t)(-(uintptr_t)address % alignment);
-}
-
 /* Writes bytes [at, end) of a run. */
 ALWAYS_INLINE void write_plainly(char *to, run_source source, int64_t at, int64_t end)
 {

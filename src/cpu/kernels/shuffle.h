@@ -6,73 +6,92 @@
 
 #if WINDOW_BYTES
 
-/* Up to this many windows get a loop of their own, with the tables in registers. */
-enum { HELD_WINDOWS = 4 };
+enum {
+    /* Up to this many windows get a loop of their own, with the tables in registers. */
+    HELD_WINDOWS = 4,
+    /* Holding none stands for the loop that keeps each window inside the source. */
+    CAREFULLY = 0
+};
 
 typedef struct held_shuffle {
     const kf_shuffle *all;
     kf_ends ends;
-    int64_t room; /* a step that starts further than this into the source has a window that passes its end */
-    int64_t offsets[HELD_WINDOWS];
+    int64_t offsets[HELD_WINDOWS]; /* from the first window */
     vec indices[HELD_WINDOWS];
 } held_shuffle;
 
-__attribute__((noinline)) static vec shuffle_last_step(const kf_shuffle *s, const char *from, const char *end)
+ALWAYS_INLINE vec pick_window(vec v, const held_shuffle *s, const char *window, vec indices, int held)
 {
-    vec v = {0};
-    for (int k = 0; k < s->windows; k++) {
-        const char *window = from + s->offsets[k];
-        const vec part = vec_load_part(window, kf_min(end - window, WINDOW_BYTES));
-        v = vec_pick(v, vec_load_window((const char *)&part), vec_load(s->indices[k]));
+    if (held == CAREFULLY) {
+        const vec part = vec_load_part(window, kf_min(s->ends.source_end - window, WINDOW_BYTES));
+        return vec_pick(v, vec_load_window((const char *)&part), indices);
     }
-    return v;
-}
-
-ALWAYS_INLINE vec pick_window(vec v, const held_shuffle *s, const char *window, vec indices)
-{
-    prefetch(window, s->ends.from_ahead);
+    if (s->ends.from_ahead)
+        prefetch(window, s->ends.from_ahead);
     return vec_pick(v, vec_load_window(window), indices);
 }
 
-ALWAYS_INLINE vec shuffle_step(const held_shuffle *s, int64_t to, int64_t from, int held)
+ALWAYS_INLINE vec shuffle_step(const held_shuffle *s, const char *to, const char *window, int held)
 {
-    const char *first = s->ends.from + from;
-    if (__builtin_expect(from > s->room, false))
-        return shuffle_last_step(s->all, first, s->ends.source_end);
-    prefetch(s->ends.to, to + s->ends.to_ahead);
+    if (s->ends.to_ahead)
+        prefetch(to, s->ends.to_ahead);
     vec v = {0};
     for (int k = 0; k < held; k++)
-        v = pick_window(v, s, first + s->offsets[k], s->indices[k]);
-    for (int k = held; held == HELD_WINDOWS && k < s->all->windows; k++)
-        v = pick_window(v, s, first + s->all->offsets[k], vec_load(s->all->indices[k]));
+        v = pick_window(v, s, window + (k ? s->offsets[k] : 0), s->indices[k], held);
+    for (int k = held; (held == HELD_WINDOWS || held == CAREFULLY) && k < s->all->windows; k++)
+        v = pick_window(v, s, window + (s->all->offsets[k] - s->all->offsets[0]),
+                        vec_load(s->all->indices[k]), held);
     return v;
+}
+
+/* Steps that fill a vector. The first and the last overlap their neighbours, so the others can be aligned. */
+ALWAYS_INLINE void shuffle_full_row(const held_shuffle *s, char *to, const char *from, kf_loop loop, int held)
+{
+    const int shift = __builtin_ctzll(loop.to);
+    const int64_t turns = VEC_BYTES >> shift,
+                  skipped = (bytes_to_boundary(to + loop.to, VEC_BYTES) >> shift) + 1;
+    char *last = to + loop.count * loop.to - VEC_BYTES;
+    vec_store(to, shuffle_step(s, to, from, held));
+    int64_t offset = skipped * loop.from;
+    for (char *at = to + skipped * loop.to; at < last; at += VEC_BYTES, offset += turns * loop.from)
+        vec_store(at, shuffle_step(s, at, from + offset, held));
+    vec_store(last, shuffle_step(s, last, from + (loop.count - turns) * loop.from, held));
+}
+
+/* Without gaps, a whole vector may spill into the part of the row that later steps write. */
+ALWAYS_INLINE void shuffle_ragged_row(const held_shuffle *s, char *to, const char *from, kf_loop loop,
+                                      int held)
+{
+    const uint64_t stored = s->all->stored;
+    const int64_t turns = s->all->turns, last = (loop.count - turns) * loop.to;
+    const int64_t last_whole = s->all->has_gaps ? -1 : loop.count * loop.to - VEC_BYTES;
+    int64_t at = 0, offset = 0;
+    for (; at <= last_whole; at += turns * loop.to, offset += turns * loop.from)
+        vec_store(to + at, shuffle_step(s, to + at, from + offset, held));
+    for (; at < last; at += turns * loop.to, offset += turns * loop.from)
+        vec_store_bytes(to + at, stored, shuffle_step(s, to + at, from + offset, held));
+    vec_store_bytes(to + last, stored,
+                    shuffle_step(s, to + last, from + (loop.count - turns) * loop.from, held));
 }
 
 ALWAYS_INLINE void shuffle_rows(const kf_move *move, int held)
 {
     const kf_move m = *move;
     const kf_shuffle *all = &m.pattern->shuffle;
-    held_shuffle s = {
-        all, m.ends, .room = m.ends.source_end - m.ends.from - all->offsets[all->windows - 1] - WINDOW_BYTES};
+    held_shuffle s;
+    s.all = all;
+    s.ends = m.ends;
     for (int k = 0; k < held; k++) {
-        s.offsets[k] = all->offsets[k];
+        s.offsets[k] = all->offsets[k] - all->offsets[0];
         s.indices[k] = vec_load(all->indices[k]);
     }
-    const uint64_t stored = all->stored;
-    const int64_t turns = all->turns, last = m.inner.count - turns;
-    /* A whole vector may spill into the part of the row that later steps write. */
-    const int64_t last_whole = all->has_gaps ? -1 : m.inner.count * m.inner.to - VEC_BYTES;
-    for (int64_t row = 0; row < m.outer.count; row++) {
-        const int64_t row_to = row * m.outer.to, row_from = row * m.outer.from;
-        int64_t i = 0;
-        for (; i * m.inner.to <= last_whole; i += turns) {
-            const int64_t to = row_to + i * m.inner.to;
-            vec_store(m.ends.to + to, shuffle_step(&s, to, row_from + i * m.inner.from, held));
-        }
-        for (; i < m.inner.count; i += turns) {
-            const int64_t at = kf_min(i, last), to = row_to + at * m.inner.to;
-            vec_store_bytes(m.ends.to + to, stored, shuffle_step(&s, to, row_from + at * m.inner.from, held));
-        }
+    const char *from = m.ends.from + all->offsets[0];
+    if (!all->has_gaps && all->turns * m.inner.to == VEC_BYTES) {
+        for (int64_t row = 0; row < m.outer.count; row++)
+            shuffle_full_row(&s, m.ends.to + row * m.outer.to, from + row * m.outer.from, m.inner, held);
+    } else {
+        for (int64_t row = 0; row < m.outer.count; row++)
+            shuffle_ragged_row(&s, m.ends.to + row * m.outer.to, from + row * m.outer.from, m.inner, held);
     }
 }
 
@@ -88,19 +107,63 @@ static void shuffle_bytewise(const kf_move *m)
                     m->ends.from[row * m->outer.from + s->offsets[k] + s->indices[k][i]];
 }
 
-static void move_shuffle(const kf_move *move)
+__attribute__((noinline)) static void shuffle_freely(const kf_move *move)
 {
-    const kf_shuffle *shuffle = &move->pattern->shuffle;
-    if (move->inner.count < shuffle->turns)
-        shuffle_bytewise(move);
-    else if (shuffle->windows == 1)
+    const int windows = move->pattern->shuffle.windows;
+    if (windows == 1)
         shuffle_rows(move, 1);
-    else if (shuffle->windows == 2)
+    else if (windows == 2)
         shuffle_rows(move, 2);
-    else if (shuffle->windows == 3)
+    else if (windows == 3)
         shuffle_rows(move, 3);
     else
         shuffle_rows(move, HELD_WINDOWS);
+}
+
+/* The turns at the high end of a loop without which a move reads excess bytes less far. */
+static int64_t turns_within(kf_loop loop, int64_t excess)
+{
+    return loop.from ? kf_min(kf_divide_up(excess, kf_abs(loop.from)), loop.count) : loop.count;
+}
+
+/* Only the few steps nearest the end of the source have windows that could pass it. They are cut off along
+   whichever loop makes that the smaller part. */
+__attribute__((noinline)) static void shuffle_near_end(const kf_move *move, int64_t excess)
+{
+    const int64_t step = move->pattern->shuffle.turns;
+    const int64_t rows = turns_within(move->outer, excess);
+    int64_t turns = kf_max(turns_within(move->inner, excess), step);
+    if (move->inner.count - turns < step)
+        turns = move->inner.count;
+    const bool cuts_rows = turns * move->outer.count < rows * move->inner.count;
+    kf_move near = *move, far = *move;
+    kf_loop *near_loop = cuts_rows ? &near.inner : &near.outer,
+            *far_loop = cuts_rows ? &far.inner : &far.outer;
+    near_loop->count = cuts_rows ? turns : rows;
+    far_loop->count -= near_loop->count;
+    kf_ends *second = near_loop->from > 0 ? &near.ends : &far.ends;
+    const int64_t before = near_loop->from > 0 ? far_loop->count : near_loop->count;
+    if (far_loop->count) {
+        second->to += before * near_loop->to;
+        second->from += before * near_loop->from;
+        shuffle_freely(&far);
+    }
+    shuffle_rows(&near, CAREFULLY);
+}
+
+static void move_shuffle(const kf_move *move)
+{
+    const kf_shuffle *s = &move->pattern->shuffle;
+    const int64_t last_window = kf_max((move->outer.count - 1) * move->outer.from, 0) +
+                                kf_max((move->inner.count - s->turns) * move->inner.from, 0) +
+                                s->offsets[s->windows - 1];
+    const int64_t excess = last_window + WINDOW_BYTES - (move->ends.source_end - move->ends.from);
+    if (move->inner.count < s->turns)
+        shuffle_bytewise(move);
+    else if (excess > 0)
+        shuffle_near_end(move, excess);
+    else
+        shuffle_freely(move);
 }
 
 #endif

@@ -60,6 +60,11 @@ ALWAYS_INLINE void prefetch_run(const char *at, int64_t bytes, int64_t ahead)
         prefetch(at, i + ahead);
 }
 
+ALWAYS_INLINE int64_t bytes_to_boundary(const char *address, int alignment)
+{
+    return (int64_t)(-(uintptr_t)address % alignment);
+}
+
 ALWAYS_INLINE vec vec_splat(uint64_t value, int width)
 {
     switch (width) {
