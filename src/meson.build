@@ -37,6 +37,7 @@ sources += files(
   'plan/gpu/count.c',
   'plan/gpu/exchange.c',
   'plan/gpu/launch.c',
+  'plan/gpu/outer.c',
   'plan/gpu/rows.c',
   'plan/gpu/select.c',
   'plan/gpu/tile_shape.c',

@@ -10,6 +10,7 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_SELECT_ROWS_LONG] = &kf_select_rows_long,
     [KF_KERNEL_COPY_TILES] = &kf_copy_tiles,
     [KF_KERNEL_SELECT_TILES] = &kf_select_tiles,
+    [KF_KERNEL_COMPARE_OUTER] = &kf_compare_outer,
     [KF_KERNEL_WINDOWS] = &kf_windows,
     [KF_KERNEL_WINDOWS_LONG] = &kf_windows_long,
     [KF_KERNEL_EXCHANGE] = &kf_exchange,

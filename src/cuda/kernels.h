@@ -14,7 +14,7 @@ typedef struct kf_cuda_kernel {
 } kf_cuda_kernel;
 
 extern const kf_cuda_kernel kf_copy_rows, kf_select_rows, kf_select_rows_long, kf_copy_tiles, kf_select_tiles,
-    kf_windows, kf_windows_long, kf_exchange, kf_tally, kf_count_blocks, kf_compact;
+    kf_compare_outer, kf_windows, kf_windows_long, kf_exchange, kf_tally, kf_count_blocks, kf_compact;
 
 #ifdef __cplusplus
 }

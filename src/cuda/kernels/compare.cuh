@@ -54,22 +54,21 @@ KF_DEVICE T as(std::make_unsigned_t<T> bits)
     return T(bits);
 }
 
-template <int W, auto decode>
-KF_DEVICE uint32_t relate(const vector &a, const vector &b, int relation)
+template <int Relation, class T>
+KF_DEVICE bool holds(T a, T b)
 {
-    const auto each = [&](auto holds) {
-        uint32_t bits = 0;
+    return Relation == KERF_EQ ? a == b : Relation == KERF_LT ? a < b : a <= b;
+}
+
+template <int Relation, int W, auto decode>
+KF_DEVICE uint32_t relate(const vector &a, const vector &b)
+{
+    uint32_t bits = 0;
 #pragma unroll
-        for (int i = 0; i < ELEMENTS<W>; i++)
-            if (holds(decode(get<W>(a, i)), decode(get<W>(b, i))))
-                bits |= 1U << i;
-        return bits;
-    };
-    if (relation == KERF_EQ)
-        return each([](auto x, auto y) { return x == y; });
-    if (relation == KERF_LT)
-        return each([](auto x, auto y) { return x < y; });
-    return each([](auto x, auto y) { return x <= y; });
+    for (int i = 0; i < ELEMENTS<W>; i++)
+        if (holds<Relation>(decode(get<W>(a, i)), decode(get<W>(b, i))))
+            bits |= 1U << i;
+    return bits;
 }
 
 /* Changes 8-bit floats into unsigned bytes in the same order, with one zero. Returns which are NaN. */
@@ -86,47 +85,37 @@ KF_DEVICE uint32_t order_small_floats(vector &v, bool has_infinity)
     return nans;
 }
 
-KF_DEVICE uint32_t relate_bytes(vector a, vector b, const kf_term &term)
+KF_DEVICE uint32_t bytes_at_least(const vector &a, const vector &b)
 {
-    uint32_t nans = 0;
-    if (term.dtype >= KERF_F8_E4M3) {
-        nans = order_small_floats(a, term.dtype == KERF_F8_E5M2) |
-               order_small_floats(b, term.dtype == KERF_F8_E5M2);
-    } else if (term.dtype == KERF_I8) {
-#pragma unroll
-        for (int k = 0; k < 4; k++) {
-            a.words[k] ^= BYTE_SIGNS;
-            b.words[k] ^= BYTE_SIGNS;
-        }
-    }
-    const auto at_least = [](const vector &x, const vector &y) {
-        return top_bits([&](int k) {
-            const uint32_t low_at_least = (x.words[k] | BYTE_SIGNS) - (y.words[k] & ~BYTE_SIGNS);
-            return (x.words[k] & ~y.words[k]) | (~(x.words[k] ^ y.words[k]) & low_at_least);
-        });
-    };
-    const vector difference = {
-        {a.words[0] ^ b.words[0], a.words[1] ^ b.words[1], a.words[2] ^ b.words[2], a.words[3] ^ b.words[3]}};
-    const uint32_t bits = term.relation == KERF_EQ   ? ~nonzero_bytes(difference)
-                          : term.relation == KERF_LT ? ~at_least(a, b)
-                                                     : at_least(b, a);
-    return bits & ~nans & WHOLE<1>;
+    return top_bits([&](int k) {
+        const uint32_t low_at_least = (a.words[k] | BYTE_SIGNS) - (b.words[k] & ~BYTE_SIGNS);
+        return (a.words[k] & ~b.words[k]) | (~(a.words[k] ^ b.words[k]) & low_at_least);
+    });
 }
 
-template <int W>
-KF_DEVICE void clear_signs(vector &v)
+KF_DEVICE vector operator^(vector a, const vector &b)
 {
 #pragma unroll
     for (int k = 0; k < 4; k++)
-        v.words[k] &= W == 1 ? ~BYTE_SIGNS : W == 2 ? 0x7FFF7FFF : W == 4 || k % 2 ? 0x7FFFFFFF : ALL;
+        a.words[k] ^= b.words[k];
+    return a;
 }
 
-template <int W, auto decode>
-KF_DEVICE uint32_t relate_floats(vector a, const vector &b, const kf_term &term)
+template <int Relation>
+KF_DEVICE uint32_t relate_bytes(vector a, vector b, int dtype)
 {
-    if (term.magnitude)
-        clear_signs<W>(a);
-    return relate<W, decode>(a, b, term.relation);
+    uint32_t nans = 0;
+    if (dtype >= KERF_F8_E4M3) {
+        nans = order_small_floats(a, dtype == KERF_F8_E5M2) | order_small_floats(b, dtype == KERF_F8_E5M2);
+    } else if (Relation != KERF_EQ && dtype == KERF_I8) {
+        const vector signs = {{BYTE_SIGNS, BYTE_SIGNS, BYTE_SIGNS, BYTE_SIGNS}};
+        a = a ^ signs;
+        b = b ^ signs;
+    }
+    const uint32_t bits = Relation == KERF_EQ   ? ~nonzero_bytes(a ^ b)
+                          : Relation == KERF_LT ? ~bytes_at_least(a, b)
+                                                : bytes_at_least(b, a);
+    return bits & ~nans & WHOLE<1>;
 }
 
 /* One bit for each pair of parts, of at most two pairs. */
@@ -136,31 +125,55 @@ KF_DEVICE uint32_t join_parts(uint32_t parts, const kf_term &term)
     return (joined & 1) | (joined >> 1 & 2);
 }
 
+template <int W, int Relation, class F>
+KF_DEVICE auto with_dtype(const kf_term &term, F use)
+{
+    using pair = const vector &;
+    const int dtype = term.dtype;
+    if constexpr (W == 1) {
+        return use([&](pair a, pair b) { return relate_bytes<Relation>(a, b, dtype); });
+    } else if constexpr (W == 16) {
+        return use([&](pair a, pair b) { return join_parts(relate<Relation, 8, from_f64>(a, b), term); });
+    } else {
+        if (dtype <= KERF_I64 && Relation != KERF_EQ)
+            return use(
+                [](pair a, pair b) { return relate<Relation, W, as<std::make_signed_t<element<W>>>>(a, b); });
+        if (dtype <= KERF_U64)
+            return use([](pair a, pair b) { return relate<Relation, W, as<element<W>>>(a, b); });
+        if constexpr (W == 2) {
+            if (dtype == KERF_F16)
+                return use([](pair a, pair b) { return relate<Relation, 2, from_f16>(a, b); });
+            return use([](pair a, pair b) { return relate<Relation, 2, from_bf16>(a, b); });
+        } else if constexpr (W == 4) {
+            return use([](pair a, pair b) { return relate<Relation, 4, from_f32>(a, b); });
+        } else {
+            if (dtype == KERF_F64)
+                return use([](pair a, pair b) { return relate<Relation, 8, from_f64>(a, b); });
+            return use([&](pair a, pair b) { return join_parts(relate<Relation, 4, from_f32>(a, b), term); });
+        }
+    }
+}
+
+/* Calls use with a function that makes the term's comparison, its magnitude aside. */
+template <int W, class F>
+KF_DEVICE auto with_comparison(const kf_term &term, F use)
+{
+    if (term.relation == KERF_EQ)
+        return with_dtype<W, KERF_EQ>(term, use);
+    return term.relation == KERF_LT ? with_dtype<W, KERF_LT>(term, use) : with_dtype<W, KERF_LE>(term, use);
+}
+
 template <int W>
 KF_DEVICE uint32_t compare(vector a, const vector &b, const kf_term &term)
 {
-    const int dtype = term.dtype;
-    if constexpr (W == 1) {
-        if (term.magnitude)
-            clear_signs<1>(a);
-        return relate_bytes(a, b, term);
-    } else if constexpr (W == 16) {
-        return join_parts(relate_floats<8, from_f64>(a, b, term), term);
-    } else {
-        using bits = element<W>;
-        if (dtype <= KERF_I64)
-            return relate<W, as<std::make_signed_t<bits>>>(a, b, term.relation);
-        if (dtype <= KERF_U64)
-            return relate<W, as<bits>>(a, b, term.relation);
-        if constexpr (W == 2)
-            return dtype == KERF_F16 ? relate_floats<2, from_f16>(a, b, term)
-                                     : relate_floats<2, from_bf16>(a, b, term);
-        else if constexpr (W == 4)
-            return relate_floats<4, from_f32>(a, b, term);
-        else
-            return dtype == KERF_F64 ? relate_floats<8, from_f64>(a, b, term)
-                                     : join_parts(relate_floats<4, from_f32>(a, b, term), term);
+    if (term.magnitude) {
+#pragma unroll
+        for (int k = 0; k < 4; k++) {
+            const bool has_sign = W <= 4 || k % 2 || term.dtype == KERF_C64;
+            a.words[k] &= W == 1 ? ~BYTE_SIGNS : W == 2 ? 0x7FFF7FFF : has_sign ? 0x7FFFFFFF : ALL;
+        }
     }
+    return with_comparison<W>(term, [&](auto related) { return related(a, b); });
 }
 
 /* A number of W bytes. */

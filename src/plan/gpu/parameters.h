@@ -131,6 +131,18 @@ typedef struct kf_gpu_tiles {
     uint32_t staged_slots; /* a bit for each slot whose origin is that of shared memory instead */
 } kf_gpu_tiles;
 
+/* Compares a row with a column, into bytes. A lane holds one output vector's worth of the row, and walks down
+   the column. */
+typedef struct kf_gpu_outer {
+    kf_gpu_space vectors;
+    kf_gpu_operand out, row, column;
+    kf_gpu_operand index; /* along the column */
+    int64_t walk, extent, walk_out, walk_column;
+    kf_element if_true, if_false;
+    kf_term term;
+    bool row_is_left;
+} kf_gpu_outer;
+
 typedef struct kf_gpu_placement {
     kf_placement rule; /* with slots for operands */
     uint8_t index;     /* the slot of the index along its axis */

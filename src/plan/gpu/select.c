@@ -5,6 +5,17 @@
 #include "plan/gpu/schedule.h"
 #include "plan/gpu/tuning.h"
 
+bool kf_turn_relation(kf_term *term)
+{
+    if (term->relation != KERF_GT && term->relation != KERF_GE)
+        return false;
+    const int8_t a = term->a;
+    term->a = term->b;
+    term->b = a;
+    term->relation = term->relation == KERF_GT ? KERF_LT : KERF_LE;
+    return true;
+}
+
 static void gather_term(kf_term *term, kf_slots *slots, const kf_layout *layout)
 {
     if (term->kind == KF_TERM_BAND) {
@@ -16,12 +27,7 @@ static void gather_term(kf_term *term, kf_slots *slots, const kf_layout *layout)
     }
     kf_slot_for(slots, layout, &term->a);
     kf_slot_for(slots, layout, &term->b);
-    if (term->relation == KERF_GT || term->relation == KERF_GE) {
-        const int8_t a = term->a;
-        term->a = term->b;
-        term->b = a;
-        term->relation = term->relation == KERF_GT ? KERF_LT : KERF_LE;
-    }
+    kf_turn_relation(term);
 }
 
 static const kf_operand *operand_of(const kf_branch *branch, const kf_layout *layout)
@@ -92,7 +98,8 @@ void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const
     const kf_layout *layout = &plan->layout;
     const kf_operand *out = &layout->operands[KF_OUT];
     const bool large = kf_layout_count(layout) >= (int64_t)KF_TILED_ELEMENTS * gpu->multiprocessors;
-    if (large && layout->rank > 1 && kf_gpu_schedule_tiles(launch, plan, gpu))
+    if (large && layout->rank > 1 &&
+        (kf_gpu_schedule_outer(launch, plan, gpu) || kf_gpu_schedule_tiles(launch, plan, gpu)))
         return;
 
     const int row = out->width && layout->rank > 1 ? kf_choose_row_axis(layout, out->strides, ~0U) : 0;

@@ -1,4 +1,4 @@
-/* What the two ways of scheduling a select share. */
+/* What the ways of scheduling a select share. */
 #ifndef KERF_PLAN_GPU_SELECT_H
 #define KERF_PLAN_GPU_SELECT_H
 
@@ -10,6 +10,9 @@ typedef struct kf_select_parts {
     kf_term terms[KF_MAX_PLAN_TERMS];
 } kf_select_parts;
 
+/* Kernels have no GT or GE. Swaps the sides of such a term, and returns whether it did. */
+bool kf_turn_relation(kf_term *term);
+
 /* The layout is the plan's own, or a tile of it with the same operands. */
 void kf_gather_select(kf_select_parts *parts, const kf_select_plan *plan, const kf_layout *layout, int row);
 
@@ -17,7 +20,8 @@ void kf_gather_select(kf_select_parts *parts, const kf_select_plan *plan, const 
 kf_gpu_select *kf_encode_select(kf_launch *launch, const kf_select_plan *plan, const kf_layout *layout,
                                 const kf_select_parts *parts, const kf_row_choice *choice);
 
-/* Returns false, with the launch spoilt, if rows serve this plan as well. */
+/* Each returns false, with the launch spoilt, if the plan is not of its kind. */
+bool kf_gpu_schedule_outer(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
 bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
 
 #endif

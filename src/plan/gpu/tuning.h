@@ -12,6 +12,9 @@ enum {
     KF_LONGEST_WALK = 8,
     KF_WALKING_WARPS = 256,
 
+    /* An outer comparison walks this far down its column. */
+    KF_OUTER_WALK = 16,
+
     /* Where axis 0 is short, rows may run along an axis of at least this extent instead. That pays if axis
        0's extent times the sectors that a warp then touches in one store is below the second figure. */
     KF_LONG_AXIS = 16,
