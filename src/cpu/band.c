@@ -109,7 +109,8 @@ static void draw_runs(uint64_t *restrict words, plane p, int64_t at, edge low, e
 static void draw_steps(uint64_t *restrict words, plane p, uint64_t at, edge low, edge high)
 {
     for (int64_t i = 0; i < p.length; i++, at += p.scale) {
-        const bool inside = (low.index_at >= limit_of(&low)) & (high.index_at < limit_of(&high));
+        const int64_t low_limit = limit_of(&low), high_limit = limit_of(&high);
+        const bool inside = (low.index_at >= low_limit) & (high.index_at < high_limit);
         if (p.scale == 1)
             words[at / KF_WORD_BITS] |= (uint64_t)inside << (at % KF_WORD_BITS);
         else if (inside)

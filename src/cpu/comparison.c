@@ -94,7 +94,8 @@ void kf_compare_complex(kf_bit_rows *bits, const kf_rows *a, kf_rows b, const kf
                         const kf_kernels *kernels, uint64_t *spare)
 {
     const int64_t words = kf_words_taken(bits);
-    kf_bit_rows parts = {spare, 2 * bits->pitch, 2 * bits->length, bits->count, 0};
+    kf_bit_rows parts = {.pitch = 2 * bits->pitch, .length = 2 * bits->length, .count = bits->count};
+    parts.words = spare;
     bits->flip = term->either_part ? UINT64_MAX : 0;
     kf_fill_words(bits->words, words, UINT64_MAX);
     for (int part = 0; part < 2; part++, b.first += kf_width(term->dtype) / 2) {

@@ -34,8 +34,8 @@ void kf_plan_tests(kf_tests *tests, const kf_select_plan *plan, const kf_walk *w
 static kf_bit_rows rows_of_frame(uint64_t *words, kf_frame frame, const kf_tiling *tiling,
                                  const kf_tile *tile)
 {
-    kf_bit_rows bits = {
-        .words = words, .length = kf_frame_size(tiling, frame.along, tile->extents), .count = 1};
+    kf_bit_rows bits = {.length = kf_frame_size(tiling, frame.along, tile->extents), .count = 1};
+    bits.words = words;
     if (frame.across) {
         bits.pitch = kf_words_for(kf_frame_size(tiling, frame.along, tiling->extents));
         bits.count = kf_frame_size(tiling, frame.across, tile->extents);

@@ -7,7 +7,8 @@ enum {
     FEWEST_PATTERNED_CELLS = 256,
     LARGEST_SHUFFLED_CELL = 16,
     /* A loop this short costs more to enter than to run. */
-    SHORT_LOOP = 8
+    SHORT_LOOP = 8,
+    SHORT_ROW_BYTES = SHORT_LOOP * KF_LINE_BYTES
 };
 
 const int64_t kf_no_strides[KERF_MAX_RANK];
@@ -101,7 +102,7 @@ void kf_plan_route(kf_route *route, const kf_box *box, const kf_kernels *kernels
             route->legs[KF_INNER].loop.count < SHORT_LOOP)
             promote_longest(route, KF_INNER);
         if (route->legs[KF_OUTER].loop.count < SHORT_LOOP &&
-            route->legs[KF_INNER].loop.count * route->legs[KF_CELL].loop.count < SHORT_LOOP * KF_LINE_BYTES)
+            route->legs[KF_INNER].loop.count * route->legs[KF_CELL].loop.count < SHORT_ROW_BYTES)
             promote_longest(route, KF_OUTER);
     }
     while (route->leg_count <= KF_OUTER)

@@ -5,6 +5,7 @@
 enum {
     /* About the work that waking a thread costs. */
     THREAD_BYTES = 128 << 10,
+    ONE_THREAD_BYTES = 2 * THREAD_BYTES,
     /* Further pieces even out uneven work, but each starts with nothing prefetched. */
     PIECE_BYTES = 256 << 10,
     /* What a thread moves beyond this comes from outside its own caches, and is worth prefetching. */
@@ -144,7 +145,7 @@ static void share_tiles(kf_schedule *schedule, kf_axes late, int64_t bytes, kf_m
         for (kf_axes axes = groups[i]; axes; axes = kf_later_axes(axes))
             tiling->cut_axes[tiling->cut_count++] = (uint8_t)kf_first_axis(axes);
     schedule->split = kf_split_work(tiling->count, bytes, machine.threads);
-    tiling->looks_ahead = bytes > PREFETCH_BYTES * schedule->split.threads;
+    tiling->looks_ahead = bytes > (int64_t)PREFETCH_BYTES * schedule->split.threads;
 }
 
 /* The bytes of a layout's tensors, counting a broadcast one once. */
@@ -241,7 +242,7 @@ void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_ma
     tiling->transposes = has_other_order(layout);
     schedule->streams = should_stream(layout, bytes, machine) && (copies || plan->if_false.operand != KF_OUT);
     schedule->is_move = copies && (!schedule->streams || has_long_rows(plan));
-    const bool is_one_move = schedule->is_move && !tiling->transposes && bytes < 2 * THREAD_BYTES;
+    const bool is_one_move = schedule->is_move && !tiling->transposes && bytes < ONE_THREAD_BYTES;
     choose_tiles(tiling, layout, widest, is_one_move ? count : most_elements(schedule, plan, widest));
     if (tiling->transposes && schedule->streams && output_run(layout, tiling->extents) < LONG_ROW_BYTES) {
         schedule->streams = false;
@@ -276,7 +277,7 @@ void kf_schedule_window(kf_schedule *schedule, const kf_layout *layout, kf_machi
     tiling->transposes = has_other_order(layout);
     schedule->streams = should_stream(layout, bytes, machine) && !tiling->transposes;
     schedule->is_move = true;
-    const bool is_one_tile = !tiling->transposes && bytes < 2 * THREAD_BYTES;
+    const bool is_one_tile = !tiling->transposes && bytes < ONE_THREAD_BYTES;
     choose_tiles(tiling, layout, width, (is_one_tile ? bytes : KF_BUFFER_BYTES) / width);
     schedule->frame = (kf_frame){tiling->spanned, 0};
     share_tiles(schedule, 0, bytes, machine);

@@ -9,10 +9,10 @@ enum { STREAMED_RUN_BYTES = 2 * KF_LINE_BYTES };
 
 /* A run's bytes come from memory, or from a pattern if splat is set. */
 typedef struct run_source {
-    bool splat;
-    const char *from;
     vec pattern;
+    const char *from;
     int64_t ahead;
+    bool splat;
 } run_source;
 
 ALWAYS_INLINE vec run_vector(run_source source, int64_t at)
@@ -135,7 +135,8 @@ ALWAYS_INLINE void splat_rows(const kf_move *move, int width)
     const int64_t bytes = m.inner.count * width;
     for (int64_t row = 0; row < m.outer.count; row++) {
         char *to = m.ends.to + row * m.outer.to;
-        const run_source source = {true, .pattern = vec_load_splat(m.ends.from + row * m.outer.from, width)};
+        const run_source source = {.splat = true,
+                                   .pattern = vec_load_splat(m.ends.from + row * m.outer.from, width)};
         if (bytes < KF_LINE_BYTES)
             write_plainly(to, source, 0, bytes);
         else
