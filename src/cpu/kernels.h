@@ -13,8 +13,10 @@ enum {
     KF_WORD_BITS = 64,
     KF_MAX_WINDOWS = 16,
     KF_NO_BYTE = 0x80,
-    KF_LONGEST_PERIOD = 128
+    KF_LONGEST_PERIOD = 64
 };
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #define KF_NO_ROW INT64_MIN
 

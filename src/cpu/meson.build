@@ -6,6 +6,7 @@ sources += files(
   'condition.c',
   'copy.c',
   'count.c',
+  'cut.c',
   'exchange.c',
   'feed.c',
   'pattern.c',

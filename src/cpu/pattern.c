@@ -4,6 +4,9 @@
  */
 enum { SPARSEST_SOURCE = 4 };
 
+/* Past this, the overlap of its last block wastes little of a side. */
+enum { LONG_SIDE_BYTES = 2 * KF_LINE_BYTES };
+
 /* Where each byte that one step of a shuffle writes comes from. */
 typedef struct step {
     int32_t from[KF_LINE_BYTES]; /* or NOWHERE */
@@ -106,7 +109,8 @@ static void extend(chain *c, leg_set *taken, const kf_route *route, int leg, int
     c->legs[c->count++] = leg;
     c->cells *= route->legs[leg].loop.count;
     c->bytes += (route->legs[leg].loop.count - 1) * stride;
-    c->ended = route->legs[leg].varying_axis >= 0 || c->bytes > KF_LONGEST_PERIOD;
+    c->ended = route->legs[leg].varying_axis >= 0 ||
+               c->bytes > KF_LONGEST_PERIOD * route->legs[KF_CELL].loop.count || c->bytes > LONG_SIDE_BYTES;
     *taken |= 1U << leg;
 }
 

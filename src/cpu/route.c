@@ -109,17 +109,9 @@ void kf_plan_route(kf_route *route, const kf_box *box, const kf_kernels *kernels
         route->legs[route->leg_count++] = single_turn;
 }
 
-static kf_loop loop_of(const kf_leg *leg, const int64_t *extents)
-{
-    kf_loop loop = leg->loop;
-    if (leg->varying_axis >= 0)
-        loop.count = leg->scale * extents[leg->varying_axis];
-    return loop;
-}
-
 static void follow_legs(const kf_route *route, int leg, kf_move *move, const int64_t *extents)
 {
-    const kf_loop loop = loop_of(&route->legs[leg], extents);
+    const kf_loop loop = kf_loop_of(&route->legs[leg], extents);
     char *to = move->ends.to;
     const char *from = move->ends.from;
     for (int64_t i = 0; i < loop.count; i++) {
@@ -132,24 +124,17 @@ static void follow_legs(const kf_route *route, int leg, kf_move *move, const int
     }
 }
 
-void kf_follow_route(const kf_route *route, const kf_ends *ends, const int64_t *extents)
+void kf_follow_outer_legs(const kf_route *route, kf_move *move, const int64_t *extents)
 {
-    kf_move move = {.ends = *ends,
-                    .cell = loop_of(&route->legs[KF_CELL], extents).count,
-                    .inner = loop_of(&route->legs[KF_INNER], extents),
-                    .outer = loop_of(&route->legs[KF_OUTER], extents),
-                    .pattern = &route->pattern};
-    move.ends.to += route->to_shift;
-    move.ends.from += route->from_shift;
     for (kf_axes rest = route->turned; rest; rest = kf_later_axes(rest)) {
         const int axis = kf_first_axis(rest);
-        move.ends.to -= (extents[axis] - 1) * route->turned_to[axis];
-        move.ends.from -= (extents[axis] - 1) * route->turned_from[axis];
+        move->ends.to -= (extents[axis] - 1) * route->turned_to[axis];
+        move->ends.from -= (extents[axis] - 1) * route->turned_from[axis];
     }
     if (route->leg_count == KF_OUTER + 1)
-        route->move(&move);
+        route->move(move);
     else
-        follow_legs(route, route->leg_count - 1, &move, extents);
+        follow_legs(route, route->leg_count - 1, move, extents);
 }
 
 const char *kf_route_name(const kf_route *route)

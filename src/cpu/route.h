@@ -49,7 +49,31 @@ static inline void kf_read_constant(kf_ends *ends, const kf_element *constant)
 }
 
 void kf_plan_route(kf_route *route, const kf_box *box, const kf_kernels *kernels);
-void kf_follow_route(const kf_route *route, const kf_ends *ends, const int64_t *extents);
 const char *kf_route_name(const kf_route *route);
+
+static inline kf_loop kf_loop_of(const kf_leg *leg, const int64_t *extents)
+{
+    const int64_t count = leg->varying_axis < 0 ? leg->loop.count : leg->scale * extents[leg->varying_axis];
+    return (kf_loop){count, leg->loop.to, leg->loop.from};
+}
+
+/* The rest of kf_follow_route, for a route that is more than one call of its kernel from where it starts. */
+void kf_follow_outer_legs(const kf_route *route, kf_move *move, const int64_t *extents);
+
+/* Inline, since a window may follow a route for every few bytes. */
+ALWAYS_INLINE void kf_follow_route(const kf_route *route, const kf_ends *ends, const int64_t *extents)
+{
+    kf_move move = {.ends = *ends,
+                    .cell = kf_loop_of(&route->legs[KF_CELL], extents).count,
+                    .inner = kf_loop_of(&route->legs[KF_INNER], extents),
+                    .outer = kf_loop_of(&route->legs[KF_OUTER], extents),
+                    .pattern = &route->pattern};
+    move.ends.to += route->to_shift;
+    move.ends.from += route->from_shift;
+    if (route->leg_count == KF_OUTER + 1 && !route->turned)
+        route->move(&move);
+    else
+        kf_follow_outer_legs(route, &move, extents);
+}
 
 #endif

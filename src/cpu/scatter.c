@@ -31,7 +31,7 @@ static inline bool locate(char **to, uint32_t number, kf_axes axes, const kf_wal
     return true;
 }
 
-static inline void scatter_rows(kf_bit_rows bits, kf_rows values, const kf_walk *walk, const kf_tile *tile,
+ALWAYS_INLINE void scatter_rows(kf_bit_rows bits, kf_rows values, const kf_walk *walk, const kf_tile *tile,
                                 int width)
 {
     const kf_frame frame = walk->schedule.frame;

@@ -26,8 +26,6 @@
 
 #include "cpu/kernels.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 typedef uint8_t vec __attribute__((vector_size(VEC_BYTES)));
 typedef uint16_t vec_u16 __attribute__((vector_size(VEC_BYTES)));
 typedef uint32_t vec_u32 __attribute__((vector_size(VEC_BYTES)));
