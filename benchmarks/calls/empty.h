@@ -2,7 +2,7 @@
 #ifndef KERF_BENCH_EMPTY_H
 #define KERF_BENCH_EMPTY_H
 
-enum { PARAMETER_STEP = 64, MOST_PARAMETER_BYTES = 4096 };
+enum { PARAMETER_STEP = 64, MOST_PARAMETER_BYTES = 5120 };
 
 /* The kernel whose one parameter has this size, rounded up to a multiple of PARAMETER_STEP. */
 #ifdef __cplusplus

@@ -1,7 +1,10 @@
 #include "calls/launch.h"
 
+#include <stdio.h>
+
 #include "calls/empty.h"
 #include "cuda/driver.h"
+#include "cuda/executor.h"
 #include "fault.h"
 
 enum { GRAPH_CALLS = 200, BLOCK_THREADS = 128 };
@@ -62,16 +65,36 @@ bool time_without_launch(const machine *m, const contender *c, double *seconds)
     return ok;
 }
 
+static contender bare_launch(size_t bytes)
+{
+    return (contender){launch_bare, empty_kernel((int)bytes), 0};
+}
+
 bool match_launch(contender *bare, size_t *parameter_bytes)
 {
-    PFN_cuFuncGetParamInfo_v12040 describe = NULL;
-    size_t offset = 0;
-    if (!cuda_succeeds(cudaGetDriverEntryPointByVersion("cuFuncGetParamInfo", (void **)&describe, 12040,
-                                                        cudaEnableDefault, NULL)))
-        return false;
-    if (!describe || describe(dropped, 0, &offset, parameter_bytes) != CUDA_SUCCESS ||
-        *parameter_bytes > MOST_PARAMETER_BYTES)
-        return fault("no empty kernel has parameters as large as kerf's");
-    *bare = (contender){launch_bare, empty_kernel((int)*parameter_bytes), 0};
+    for (int k = 0; k < KF_KERNEL_COUNT; k++) {
+        cudaKernel_t kernel = NULL;
+        if (!cuda_succeeds(cudaGetKernel(&kernel, kf_cuda_kernels[k]->function)))
+            return false;
+        *parameter_bytes = kf_cuda_kernels[k]->block_bytes;
+        *bare = bare_launch(*parameter_bytes);
+        if ((CUfunction)kernel == dropped)
+            return *parameter_bytes <= MOST_PARAMETER_BYTES || fault("kerf's parameters fit no empty kernel");
+    }
+    return fault("the call launched none of kerf's kernels");
+}
+
+bool print_bare_launches(const machine *m)
+{
+    static const size_t sizes[] = {PARAMETER_STEP, KF_SMALL_BLOCK, KF_MEDIUM_BLOCK, KF_LARGE_BLOCK};
+    printf("\nA bare launch takes, in a stream and in a graph:\n\n");
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        contender bare = bare_launch(sizes[i]);
+        double in_graph = 0;
+        if (!machine_race(m, &bare, 1) || !time_in_graph(m, &bare, &in_graph))
+            return false;
+        printf("- %.0f and %.0f ns with %zu bytes of parameters\n", bare.seconds * 1e9, in_graph * 1e9,
+               sizes[i]);
+    }
     return true;
 }

@@ -15,6 +15,9 @@ bool time_without_launch(const machine *m, const contender *c, double *seconds);
 /* Finds the bare launch for the kernel that time_without_launch last held back. */
 bool match_launch(contender *bare, size_t *parameter_bytes);
 
+/* Shows what each of the sizes of kerf's parameters costs. */
+bool print_bare_launches(const machine *m);
+
 /* The seconds that one call takes in a graph of many. */
 bool time_in_graph(const machine *m, const contender *c, double *seconds);
 

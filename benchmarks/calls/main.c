@@ -112,6 +112,10 @@ static bool print_table(machine *m)
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
         if (!print_shape(m, shapes[i][0], shapes[i][1]))
             return false;
+#ifdef BENCH_HAS_CUDA
+    if (cuda)
+        return print_bare_launches(m);
+#endif
     return true;
 }
 
