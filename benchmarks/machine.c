@@ -7,7 +7,7 @@
 
 #include "fault.h"
 
-enum { BATCHES = 5, CACHE_LINE = 64, CUDA_SECTOR = 32 };
+enum { BATCHES = 5, CACHE_LINE = 64, PAGE = 4096, CUDA_SECTOR = 32 };
 
 /* A smaller share is copied in less time than a thread takes to wake. */
 static const int64_t least_share = INT64_C(64) << 10;
@@ -106,37 +106,51 @@ bool machine_time(const machine *m, bool (*call)(void *state), void *state, doub
 
 typedef struct plain_copy {
     const machine *machine;
-    char *memory; /* the first half is copied to the second */
-    int64_t half;
+    char *to, *from;
+    size_t bytes;
 } plain_copy;
 
-static bool copy_half(void *state)
+static bool run_copy(void *state)
 {
     const plain_copy *c = state;
-    return machine_copy(c->machine, c->memory + c->half, c->memory, (size_t)c->half);
+#ifdef BENCH_HAS_CUDA
+    if (c->machine->backend == KERF_CUDA)
+        return cuda_succeeds(cudaMemcpyAsync(c->to, c->from, c->bytes, cudaMemcpyDeviceToDevice, NULL));
+#endif
+    return machine_copy(c->machine, c->to, c->from, c->bytes);
 }
 
 static bool measure_copy(const machine *m, double footprint, double *rate)
 {
-    const int64_t half = (int64_t)ceil(footprint / 2 / CACHE_LINE + 0.5) * CACHE_LINE, bytes = 2 * half;
+    /* The halves lie half a page apart, modulo a page: aligned, and with no false store-to-load aliasing. */
+    const int64_t half = (int64_t)ceil(fmax(footprint / 2 / CACHE_LINE, 1)) * CACHE_LINE;
+    const int64_t distance = (half / PAGE + 1) * PAGE + PAGE / 2, bytes = distance + half;
     kerf_tensor memory;
     if (!succeeds(kerf_alloc(m->ctx, &memory, KERF_U8, 1, &bytes)))
         return false;
     /* Pages that were never written all share one physical page, which reads at the speed of the cache. */
-    plain_copy copy = {m, memory.data, half};
+    plain_copy copy = {m, (char *)memory.data + distance, memory.data, (size_t)half};
     double seconds = 0;
     const bool ok =
-        succeeds(kerf_fill(m->ctx, &memory, kerf_int(1))) && machine_time(m, copy_half, &copy, &seconds);
+        succeeds(kerf_fill(m->ctx, &memory, kerf_int(1))) && machine_time(m, run_copy, &copy, &seconds);
     kerf_release(&memory);
-    *rate = (double)bytes / seconds;
+    *rate = 2 * (double)half / seconds;
     return ok;
 }
 
 bool machine_copy_rate(machine *m, double footprint, double *rate)
 {
-    if (m->backend != KERF_CUDA)
-        return measure_copy(m, footprint, rate);
-    if (m->device_rate == 0 && !measure_copy(m, device_footprint, &m->device_rate))
+    if (m->backend != KERF_CUDA) {
+        /* A copy that a neighbour disturbed would flatter kerf, so the faster of two counts. */
+        double again = 0;
+        const bool ok = measure_copy(m, footprint, rate) && measure_copy(m, footprint, &again);
+        *rate = fmax(*rate, again);
+        return ok;
+    }
+    /* Measured once, so in batches long enough to hide their synchronisation. */
+    machine patient = *m;
+    patient.batch_seconds = 0.04;
+    if (m->device_rate == 0 && !measure_copy(&patient, device_footprint, &m->device_rate))
         return false;
     *rate = m->device_rate;
     return true;

@@ -27,8 +27,12 @@ def processor() -> str:
     return f"{model[1] if model else platform.machine()}, {CORES} cores"
 
 
-def record(name: str, command: list[str], out: TextIO) -> bool:
-    run = Run(name, shlex.join(command), processor())
+def record(name: str, settings: dict[str, object], others: list[str], out: TextIO) -> bool:
+    words = MEASUREMENTS[name].command.split()
+    command = [word.format_map(settings) for word in words] + others
+    # The page shows the usual build folder, wherever this one was.
+    shown = [word.format_map(settings | {"build": "build"}) for word in words] + others
+    run = Run(name, shlex.join(shown), processor())
     began = time.monotonic()
     program = sys.executable if command[0] == "python3" else command[0]
     with subprocess.Popen([program, *command[1:]], stdout=subprocess.PIPE, text=True) as process:
@@ -53,10 +57,9 @@ def main() -> int:
     options, others = parser.parse_known_args()
     passed = True
     for name in options.names:
-        command = [word.format_map(vars(options)) for word in MEASUREMENTS[name].command.split()]
         try:
             with options.out.open("a") as out:
-                passed &= record(name, command + others, out)
+                passed &= record(name, vars(options), others, out)
         except OSError as error:
             print(f"{name}: {error}", file=sys.stderr)
             passed = False

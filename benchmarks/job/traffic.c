@@ -20,7 +20,15 @@ typedef struct need {
     region region;
     const kerf_condition *condition;
     bool value;
+    const kerf_tensor *partner; /* in a flip in place: an element that is its own partner stays */
 } need;
+
+static bool is_needed(const need *n, const point *p)
+{
+    if (n->partner)
+        return offset_at(n->partner, p) != offset_at(n->region.view, p);
+    return !n->condition || condition_at(n->condition, p) == n->value;
+}
 
 typedef struct sectors {
     double touched, partly; /* in bytes */
@@ -34,7 +42,7 @@ static sectors count_sectors(const ledger *l, const need *n)
     const int bytes = l->job->machine->sector_bytes, bits = kerf_dtype_bits(r->view->dtype);
     const int64_t capacity = bytes * 8 / bits;
     const int64_t phase = (int64_t)((uintptr_t)source_of(r->view)->tensor.data % (unsigned)bytes) * 8 / bits;
-    if (!n->condition && r->window_count == 0 && r->span == r->count) {
+    if (!n->condition && !n->partner && r->window_count == 0 && r->span == r->count) {
         const int64_t spanned = ((r->lowest + phase) % capacity + r->span + capacity - 1) / capacity;
         return (sectors){(double)(spanned * bytes), 0};
     }
@@ -49,7 +57,7 @@ static sectors count_sectors(const ledger *l, const need *n)
         for (int64_t offset = first; offset < first + capacity; offset++)
             if (region_locate(r, offset, &p)) {
                 held++;
-                needed += !n->condition || condition_at(n->condition, &p) == n->value;
+                needed += is_needed(n, &p);
             }
         const double weight = (double)bytes * (double)r->count / (double)samples / held;
         sum.touched += needed > 0 ? weight : 0;
@@ -97,7 +105,7 @@ static void read_where(ledger *l, const kerf_tensor *t, const kerf_tensor *resul
     if (!t || !same_shape(t, result))
         read_whole(l, t);
     else if (!was_read(l, t))
-        add_read(l, &(need){region_of(t, NULL), &l->job->call.condition, value});
+        add_read(l, &(need){region_of(t, NULL), &l->job->call.condition, value, NULL});
 }
 
 static void read_controls(ledger *l, const call *c)
@@ -123,8 +131,11 @@ traffic traffic_of(const job *j, int64_t effort)
     for (int i = 0; i < c->value_count; i++) {
         const kerf_tensor *t = tensor_in(c->values[i]);
         if (c->kind == CALL_WHERE && same_view(t, c->out))
-            written = (need){written.region, &c->condition, i == 1};
-        else if (c->kind == CALL_WHERE)
+            written = (need){written.region, &c->condition, i == 1, NULL};
+        else if (c->kind == CALL_COPY && t && source_of(t) == source_of(c->out) && same_shape(t, c->out)) {
+            written.partner = t;
+            add_read(&l, &(need){.region = region_of(t, NULL), .partner = c->out});
+        } else if (c->kind == CALL_WHERE)
             read_where(&l, t, c->out, i == 0);
         else if (c->kind == CALL_MASK_SELECT)
             read_where(&l, t, j->truths.mask, true);

@@ -80,6 +80,7 @@ Test(benchmark, traffic_counts_whole_sectors)
         {"x = f32[1024, 1024]; fill(x, x < 0, 0)", 4 + 4},
         {"x = f32[1024, 1024]; m = random(bool[1024, 1024], 1); fill(x, m, 0)", 1 + 4},
         {"x = f32[1024, 1024]; m = random(bool[1024, 1024], 0); fill_(x, m, 0)", 1},
+        {"x = f32[3, 1024, 256]; flip_(x, 0)", 2 + 2},
         {"x = u8[4096, 4096]; tril_(x, 0, 0)", 8.125 + 0.25},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
