@@ -18,6 +18,7 @@ conform_library = static_library(
   'conform/select_cases.c',
   'conform/shapes.c',
   'conform/stage.c',
+  'conform/threads.c',
   'conform/values.c',
   'conform/window_cases.c',
   include_directories: public_include,

@@ -22,6 +22,13 @@ static int64_t draw_longest_run(random_source *source)
     return PICK(source, lengths);
 }
 
+/* One element that may differ from all the rest, and so decide an any or an all. */
+static void add_needle(random_source *source, const cells *to, uint64_t value)
+{
+    if (to->count > 0 && chance(source, 60))
+        store(to, between(source, 0, to->count - 1), value);
+}
+
 static void fill_mask(random_source *source, const cells *to)
 {
     static const int per_thousand[] = {0, 1, 10, 100, 500, 500, 500, 900, 990, 999, 1000};
@@ -36,6 +43,7 @@ static void fill_mask(random_source *source, const cells *to)
             store(to, i, is_true ? truth : 0);
         }
     }
+    add_needle(source, to, density < 500);
 }
 
 static void fill_compared(random_source *source, const cells *to, uint64_t palette, kerf_dtype dtype)
@@ -53,6 +61,7 @@ static void fill_compared(random_source *source, const cells *to, uint64_t palet
         for (const int64_t end = smaller(i + between(source, 1, longest), to->count); i < end; i++)
             store(to, i, value);
     }
+    add_needle(source, to, palette_bits(palette, dtype, below(source, PALETTE_SIZE)));
 }
 
 static void fill_positions(random_source *source, const cells *to, int64_t low, int64_t high)

@@ -1,4 +1,5 @@
-/* Each example restates a fault that has been reported against some other tensor library. */
+/* Most examples restate a fault that has been reported against some other tensor library. The rest are inputs
+   that random cases seldom meet. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -261,6 +262,28 @@ static void short_bit_mask(checker *k)
                   kerf_where(k->ctx, logits, banned, kerf_float(-INFINITY), kerf_of(logits)));
 }
 
+/* The two views differ in nothing but where in one byte they start. */
+static void bits_against_their_neighbours(checker *k)
+{
+    const kerf_tensor *bits = given(k, "bit[7] 0 0 1 1 1 0 1");
+    const kerf_value next = kerf_of(sliced(k, bits, RANGES({1, 7, 1})));
+    CHECK_GIVES(k, "bool[6] 0 1 0 0 1 1",
+                kerf_compare(k->ctx, k->out, sliced(k, bits, RANGES({0, 6, 1})), KERF_NE, next));
+}
+
+/* Rows that are long enough for blocks or threads to share, with one element that decides. */
+static void a_needle_in_a_long_row(checker *k)
+{
+    kerf_tensor *x = given(k, "bit[2,900001] 0");
+    CHECK_OK(k, kerf_slice_assign(k->ctx, x, RANGES({1, 2, 1}, {400000, 400001, 1}), kerf_int(1)));
+    const kerf_condition c = kerf_if_mask(x);
+    CHECK_OK(k, kerf_context_set_threads(k->ctx, 3));
+    CHECK_GIVES(k, "bool[2] 0 1", kerf_any(k->ctx, k->out, c, AXES(1)));
+    CHECK_GIVES(k, "bool[2] 1 0", kerf_all(k->ctx, k->out, kerf_not(c), AXES(1)));
+    CHECK_GIVES(k, "i64[2] 900001 900000", kerf_count(k->ctx, k->out, kerf_not(c), AXES(1)));
+    CHECK_OK(k, kerf_context_set_threads(k->ctx, 0));
+}
+
 const example edge_cases[] = {
     EXAMPLE(every_pair_of_offsets),
     EXAMPLE(every_stride_bounds_the_vector),
@@ -284,5 +307,7 @@ const example edge_cases[] = {
     EXAMPLE(compared_scalars),
     EXAMPLE(stored_scalars),
     EXAMPLE(short_bit_mask),
+    EXAMPLE(bits_against_their_neighbours),
+    EXAMPLE(a_needle_in_a_long_row),
     {.name = NULL},
 };

@@ -5,6 +5,7 @@
 
 #include "conform/float_mode.h"
 #include "conform/stage.h"
+#include "conform/threads.h"
 
 struct runner {
     case_options options;
@@ -63,22 +64,6 @@ static bool reserve_images(runner *r)
     r->actual = malloc((size_t)capacity);
     r->capacity = r->expected && r->actual ? capacity : 0;
     return r->capacity > 0;
-}
-
-/* Splits the work as many threads would, on a machine of any size, and in an order that shows up a task that
-   reads what another has written. */
-static void run_backwards(void *state, int count, kerf_task task, void *work)
-{
-    (void)state;
-    while (count > 0)
-        task(work, --count);
-}
-
-static kerf_status draw_threads(kerf_context *ctx, random_source *source)
-{
-    const bool uses_openmp = chance(source, 15);
-    TRY(kerf_context_set_parallel_for(ctx, uses_openmp ? NULL : run_backwards, NULL));
-    return kerf_context_set_threads(ctx, (int)between(source, 1, uses_openmp ? 3 : 16));
 }
 
 static kerf_status call(kerf_context *ctx, random_case *c, kerf_tensor *out, bool disturbs, outcome *result)
