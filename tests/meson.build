@@ -90,5 +90,6 @@ test('large', large_tests, args: ['--filter', '!(cuda/*)'], suite: 'large', time
 test('large on cuda', large_tests, args: ['--filter', 'cuda/*'], suite: 'large', timeout: 600)
 
 test('command', find_program('command.sh'), args: kerf_command, timeout: 600)
+test('silence', find_program('silence.sh'), args: internal_library)
 
 subdir('emulator')

@@ -1,52 +1,53 @@
 /* The conformance runner notices each way in which a back end can be wrong. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "conform/runner.h"
 #include "support/backends.h"
 
 /* Runs after an honest call, and returns the status that the runner is to see. */
 typedef kerf_status (*fault)(const case_arguments *a);
 
-static struct {
-    kerf_context *ctx;
-    const case_operation *honest;
-    fault commit;
-} subject;
+static const case_operation *copy;
+static fault committed;
 
 static kerf_status faulty_call(kerf_context *ctx, kerf_tensor *out, const case_arguments *a)
 {
-    const kerf_status status = subject.honest->call(ctx, out, a);
-    return ctx == subject.ctx ? subject.commit(a) : status;
+    const kerf_status status = copy->call(ctx, out, a);
+    return strstr(kerf_context_describe(ctx), "reference") ? status : committed(a);
 }
 
-/* Commits the fault after the first plain copy of f32 elements. */
+static bool is_plain(const random_case *c)
+{
+    const kerf_tensor *out = &c->operands[0].layout;
+    return c->destination == DESTINATION_EXISTING && c->region_count == 2 && out->dtype == KERF_F32 &&
+           out->rank == 1 && out->strides[0] == 1;
+}
+
+/* Commits the fault in the first case that is a plain copy of f32 elements. */
 static void expect_complaint(fault commit, const char *words)
 {
-    case_options options = {.seed = 3};
-    for (int i = 0; !options.operation || strcmp(options.operation->name, "copy") != 0; i++)
-        options.operation = case_operation_at(i);
-    subject.ctx = open_context(KERF_CPU);
-    subject.honest = options.operation;
-    subject.commit = commit;
-    runner *r = runner_create(subject.ctx, &options);
-    cr_assert_not_null(r);
-    random_case *c = runner_draw(r, 0);
-    while (c->destination != DESTINATION_EXISTING || c->region_count != 2 ||
-           c->operands[0].layout.dtype != KERF_F32 || c->operands[0].layout.rank != 1 ||
-           c->operands[0].layout.strides[0] != 1)
-        c = runner_draw(r, c->number + 1);
-    c->operation = &(case_operation){.name = "copy", .call = faulty_call};
+    for (int i = 0; !copy || strcmp(copy->name, "copy") != 0; i++)
+        copy = case_operation_at(i);
+    committed = commit;
+    const case_operation faulty = {copy->name, copy->weight, copy->draw, faulty_call};
+    campaign plan = {.backend = KERF_CPU,
+                     .options = {.seed = 3, .operation = &faulty},
+                     .count = 1,
+                     .jobs = 1,
+                     .max_failures = 1};
+    static random_case c;
+    for (case_generate(&c, &plan.options, 0); !is_plain(&c);)
+        case_generate(&c, &plan.options, ++plan.first);
 
-    char complaint[1024] = "";
-    FILE *stream = fmemopen(complaint, sizeof complaint - 1, "w");
-    cr_assert_not_null(stream);
-    kerf_explanation explanation;
-    cr_expect_eq(runner_run(r, &explanation, stream), VERDICT_MISMATCH);
-    cr_assert_eq(fclose(stream), 0);
-    cr_expect(strstr(complaint, words), "%s", complaint);
-    runner_destroy(r);
-    kerf_context_destroy(subject.ctx);
+    campaign_result *result = campaign_run(&plan);
+    cr_assert(result && result->failure_count == 1);
+    const char *complaint = campaign_failure(result, 0);
+    char replay[128];
+    (void)snprintf(replay, sizeof replay,
+                   "kerf conform --backend cpu --device 0 --seed 3 --first %d --cases 1 --operation copy",
+                   (int)plan.first);
+    cr_expect(strstr(complaint, "t0: f32 [") && strstr(complaint, words) && strstr(complaint, replay), "%s",
+              complaint);
+    campaign_result_free(result);
 }
 
 static kerf_status spoil_an_element(const case_arguments *a)
