@@ -23,27 +23,42 @@ static inline uint64_t word_at(const line *l, uint64_t bit)
     return kf_word_at(l->words, bit) ^ l->flip;
 }
 
-static void write_adjacent(line l, int64_t to, int64_t from)
+/* Stores the first and the last size bytes of a run. */
+static inline void store_ends(uint8_t *to, const line *l, int64_t from, int64_t bytes, int size)
 {
-    const int64_t end = from + l.length;
-    uint8_t *byte = l.base + to / 8;
-    if (to % 8) {
-        const int64_t count = kf_min(8 - to % 8, l.length);
-        merge_byte(byte++, word_at(&l, from) << (to % 8), kf_low_bits(count) << (to % 8), l.shared);
-        from += count;
+    const uint64_t first = word_at(l, from), last = word_at(l, from + 8 * (bytes - size));
+    memcpy(to, &first, size);
+    memcpy(to + bytes - size, &last, size);
+}
+
+static inline void store_bytes(uint8_t *restrict to, const line *l, int64_t from, int64_t bytes)
+{
+    const uint64_t *words = l->words + from / KF_WORD_BITS;
+    const uint64_t shift = (uint64_t)from % KF_WORD_BITS;
+    for (int64_t i = 1; bytes > 16 && i < bytes / 8; i++) {
+        const uint64_t word = (shift ? kf_word_at(words + i, shift) : words[i]) ^ l->flip;
+        memcpy(to + 8 * i, &word, sizeof word);
     }
-    const int64_t words = (end - from) / KF_WORD_BITS;
-    l.words += from / KF_WORD_BITS;
-    for (int64_t i = 0; i < words; i++, l.words++, byte += sizeof(uint64_t)) {
-        const uint64_t word = from % KF_WORD_BITS ? word_at(&l, from % KF_WORD_BITS) : *l.words ^ l.flip;
-        memcpy(byte, &word, sizeof word);
-    }
-    int64_t rest = (end - from) % KF_WORD_BITS;
-    uint64_t word = rest ? word_at(&l, from % KF_WORD_BITS) : 0;
-    for (; rest >= 8; rest -= 8, word >>= 8)
-        *byte++ = (uint8_t)word;
-    if (rest)
-        merge_byte(byte, word, kf_low_bits(rest), l.shared);
+    if (bytes >= 8)
+        store_ends(to, l, from, bytes, 8);
+    else if (bytes >= 4)
+        store_ends(to, l, from, bytes, 4);
+    else if (bytes >= 2)
+        store_ends(to, l, from, bytes, 2);
+    else if (bytes)
+        *to = (uint8_t)word_at(l, from);
+}
+
+static inline void write_adjacent(line l, uint64_t to, int64_t from)
+{
+    const int64_t head = kf_min((int64_t)(-to % 8), l.length), bytes = (l.length - head) >> 3,
+                  tail = (l.length - head) & 7;
+    uint8_t *whole = l.base + (to + 7) / 8;
+    if (head)
+        merge_byte(whole - 1, word_at(&l, from) << (to % 8), kf_low_bits(head) << (to % 8), l.shared);
+    store_bytes(whole, &l, from + head, bytes);
+    if (tail)
+        merge_byte(whole + bytes, word_at(&l, from + head + 8 * bytes), kf_low_bits(tail), l.shared);
 }
 
 static void write_apart(line l, int64_t to, int64_t from)

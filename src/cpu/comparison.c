@@ -89,20 +89,26 @@ static uint64_t even_bits(uint64_t word)
     return (word | word >> 16) & UINT32_MAX;
 }
 
-/* Compares all parts as reals, and joins the bits in pairs. A constant takes a pass for each of its parts. */
+/* Compares all parts as reals, and joins the bits in pairs. A uniform b takes a pass for each of its parts.
+ */
 void kf_compare_complex(kf_bit_rows *bits, const kf_rows *a, kf_rows b, const kf_term *term,
                         const kf_kernels *kernels, uint64_t *spare)
 {
     const int64_t words = kf_words_taken(bits);
-    kf_bit_rows parts = {.pitch = 2 * bits->pitch, .length = 2 * bits->length, .count = bits->count};
-    parts.words = spare;
-    bits->flip = term->either_part ? UINT64_MAX : 0;
-    kf_fill_words(bits->words, words, UINT64_MAX);
-    for (int part = 0; part < 2; part++, b.first += kf_width(term->dtype) / 2) {
-        if (part == 0 || b.uniform)
-            kf_compare_reals(&parts, a, &b, term, kernels);
-        for (int64_t i = 0; i < words; i++)
-            bits->words[i] &= (even_bits(spare[2 * i] >> part) | even_bits(spare[2 * i + 1] >> part) << 32) ^
-                              parts.flip ^ bits->flip;
+    kf_bit_rows real = {.pitch = 2 * bits->pitch, .length = 2 * bits->length, .count = bits->count};
+    real.words = spare;
+    kf_compare_reals(&real, a, &b, term, kernels);
+    kf_bit_rows imaginary = real;
+    if (b.uniform) {
+        imaginary.words += 2 * words;
+        b.first += kf_width(term->dtype) / 2;
+        kf_compare_reals(&imaginary, a, &b, term, kernels);
     }
+    const uint64_t flip = term->either_part ? UINT64_MAX : 0;
+    for (int64_t i = 0; i < 2 * words; i++)
+        spare[i] =
+            even_bits((real.words[i] ^ real.flip ^ flip) & (imaginary.words[i] ^ imaginary.flip ^ flip) >> 1);
+    for (int64_t i = 0; i < words; i++)
+        bits->words[i] = spare[2 * i] | spare[2 * i + 1] << 32;
+    bits->flip = flip;
 }

@@ -4,11 +4,6 @@
 #include "cpu/comparison.h"
 #include "plan/term_math.h"
 
-static bool is_complex(const kf_term *term)
-{
-    return kf_family_of(term->dtype) == KF_COMPLEX;
-}
-
 void kf_plan_tests(kf_tests *tests, const kf_select_plan *plan, const kf_walk *walk)
 {
     const kf_frame frame = walk->schedule.frame;
@@ -26,8 +21,7 @@ void kf_plan_tests(kf_tests *tests, const kf_select_plan *plan, const kf_walk *w
         test->a_buffer = term->a == plan->if_false.operand;
         kf_plan_feed(&test->a, walk, term->a, test->frame, false);
         if (term->b != KF_NO_OPERAND)
-            kf_plan_feed(&test->b, walk, term->b, test->frame,
-                         term->kind == KF_TERM_COMPARE && !is_complex(term));
+            kf_plan_feed(&test->b, walk, term->b, test->frame, term->kind == KF_TERM_COMPARE);
     }
 }
 
@@ -54,7 +48,7 @@ static void compare_elements(kf_bit_rows *bits, const kf_test *test, const kf_wa
         const kf_closeness closeness = {&kf_dtypes[term->dtype], term->as.close.scalar,
                                         term->as.close.tolerance};
         walk->kernels->close(bits, &a, b.uniform ? NULL : &b, &closeness);
-    } else if (is_complex(term)) {
+    } else if (kf_family_of(term->dtype) == KF_COMPLEX) {
         kf_compare_complex(bits, &a, b, term, walk->kernels, space->spare);
     } else {
         kf_compare_reals(bits, &a, &b, term, walk->kernels);

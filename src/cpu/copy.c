@@ -81,7 +81,7 @@ static void copy_whole(kerf_context *ctx, const kf_select_plan *plan)
     kf_route route;
     kf_plan_route(&route, &box, ctx->state);
     kf_follow_route(&route, &ends, layout->extents);
-    kf_report_kernel(ctx, kf_route_name(&route), (kf_split){1, 1, 1});
+    kf_report_kernel(ctx, kf_route_name(&route), kf_one_piece(1));
 }
 
 void kf_copy_or_fill(kerf_context *ctx, const kf_select_plan *plan)

@@ -53,8 +53,9 @@ static void tally_piece(void *shared, const kf_piece *piece)
 kerf_status kf_cpu_tally(kerf_context *ctx, const kf_tally_plan *plan)
 {
     const int threads = kf_machine_of(ctx).threads;
-    const kf_split between = kf_split_work(plan->results, plan->results * (plan->length / 2 + 8), threads);
-    const kf_split within = kf_split_work(kf_words_for(plan->length), plan->length / 2, threads);
+    const kf_split between =
+        kf_split_work(plan->results, plan->results * (plan->length / 2 + 8), false, threads);
+    const kf_split within = kf_split_work(kf_words_for(plan->length), plan->length / 2, false, threads);
     if (between.threads >= within.threads) {
         kf_run_pieces(ctx, "tally", between, tally_piece, &(tally_job){ctx->state, plan});
         return KERF_OK;
@@ -90,7 +91,8 @@ kerf_status kf_cpu_compact_scratch(kerf_context *ctx, int64_t count, size_t *byt
 kerf_status kf_cpu_compact(kerf_context *ctx, const kf_compact_plan *plan)
 {
     const int64_t elements = kf_layout_count(&plan->layout);
-    const kf_split split = kf_split_work(kf_words_for(elements), 4 * elements, kf_machine_of(ctx).threads);
+    const kf_split split =
+        kf_split_work(kf_words_for(elements), 4 * elements, true, kf_machine_of(ctx).threads);
     compact_job job = {{ctx->state, plan->bits, 0, elements, plan->scratch}, plan};
     *plan->total = count_pieces(ctx, "compact", split, &job.count);
     /* An index into a tensor of rank 0 takes no room. */

@@ -109,7 +109,7 @@ void kf_plan_move(kf_route *route, const kf_walk *walk, int width, const int64_t
     plan_tile_route(route, walk, walk->schedule.tiling.spanned, width, to, from);
 }
 
-static bool holds_alike(const kf_tile_buffer *buffer, const kf_feed *feed)
+bool kf_holds(const kf_tile_buffer *buffer, const kf_feed *feed)
 {
     const kf_feed *held = buffer->holds;
     return held && held->operand == feed->operand && held->frame.along == feed->frame.along &&
@@ -123,7 +123,7 @@ kf_rows kf_read_rows(const kf_feed *feed, const kf_tile *tile, kf_tile_buffer *b
     const int64_t ahead = tile->aheads[feed->number];
     if (feed->feeding != KF_BUFFERED)
         return (kf_rows){first, feed->pitch, feed->feeding == KF_UNIFORM, ahead};
-    if (!holds_alike(buffer, feed))
+    if (!kf_holds(buffer, feed))
         kf_follow_route(&feed->route,
                         &(kf_ends){buffer->bytes, first, operand->base + operand->size, .from_ahead = ahead},
                         tile->extents);

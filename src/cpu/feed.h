@@ -60,6 +60,8 @@ static inline kf_ends kf_ends_of(const kf_walk *walk, const kf_tile *tile, int t
                      walk->schedule.streams};
 }
 
+bool kf_holds(const kf_tile_buffer *buffer, const kf_feed *feed);
+
 /* The rows of any operand but one of bits. */
 kf_rows kf_read_rows(const kf_feed *feed, const kf_tile *tile, kf_tile_buffer *buffer);
 

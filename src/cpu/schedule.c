@@ -8,8 +8,13 @@ enum {
     ONE_THREAD_BYTES = 2 * THREAD_BYTES,
     /* Further pieces even out uneven work, but each starts with nothing prefetched. */
     PIECE_BYTES = 256 << 10,
-    /* What a thread moves beyond this comes from outside its own caches, and is worth prefetching. */
-    PREFETCH_BYTES = 1 << 20,
+    /* A smaller share may still be in its core's cache from the call before. Its pieces are dealt out
+       the same way each time. */
+    UNCACHED_SHARE_BYTES = 4 << 20,
+    /* A smaller share is found in the second-level cache, as fast without prefetching. */
+    PREFETCHED_SHARE_BYTES = 1 << 20,
+    /* Enough to cover the memory's latency, and little enough to stay in the first-level cache. */
+    LEAD_BYTES = 2 << 10,
     /* A streamed tile is read and then written. Small ones let the two phases overlap. */
     STREAMED_TILE_BYTES = 8 << 10,
     STREAMED_RUN_BYTES = 256,
@@ -21,13 +26,15 @@ enum {
     SHORTEST_ROW_BYTES = 128
 };
 
-kf_split kf_split_work(int64_t units, int64_t bytes, int threads)
+kf_split kf_split_work(int64_t units, int64_t bytes, bool is_uneven, int threads)
 {
     const int64_t used = kf_min(kf_min(bytes / THREAD_BYTES, units), kf_min(threads, KF_MAX_THREADS));
     if (used <= 1)
-        return (kf_split){units, 1, 1};
-    const int64_t each = kf_clamp(kf_min(bytes / PIECE_BYTES, units) / used, 1, KF_PIECES_PER_THREAD);
-    return (kf_split){units, (int)(used * each), (int)used};
+        return kf_one_piece(units);
+    const bool on_demand = bytes / used >= UNCACHED_SHARE_BYTES;
+    const int64_t each = kf_clamp(kf_min(bytes / PIECE_BYTES, units) / used, 1,
+                                  on_demand || is_uneven ? KF_PIECES_PER_THREAD : 1);
+    return (kf_split){units, (int)(used * each), (int)used, on_demand};
 }
 
 static kf_axes axes_of(const kf_layout *layout, int operand)
@@ -134,8 +141,23 @@ static void choose_tiles(kf_tiling *tiling, const kf_layout *layout, int64_t wid
     }
 }
 
-/* Orders the tiles, with the late axes slowest, and shares them out. */
-static void share_tiles(kf_schedule *schedule, kf_axes late, int64_t bytes, kf_machine machine)
+/* Rows that go on into the next tile are best prefetched from nearby. So are those of a tile that is too
+   large for the next to fit in the cache beside it. */
+static void choose_lead(kf_tiling *tiling, int64_t widest)
+{
+    tiling->lead = 0;
+    if (!tiling->looks_ahead || tiling->transposes || !tiling->spanned)
+        return;
+    const int axis = 31 - __builtin_clz(tiling->spanned);
+    const int64_t bytes = kf_frame_size(tiling, tiling->spanned, tiling->extents) * widest;
+    tiling->lead_axis = axis;
+    if (tiling->cut_axes[0] == axis || bytes > KF_BUFFER_BYTES)
+        tiling->lead = kf_min(kf_divide_up(tiling->extents[axis] * LEAD_BYTES, bytes), tiling->extents[axis]);
+}
+
+/* Orders the tiles, with the axes along which the condition varies slowest, and shares them out. */
+static void share_tiles(kf_schedule *schedule, kf_axes late, int64_t widest, int64_t bytes,
+                        kf_machine machine)
 {
     kf_tiling *tiling = &schedule->tiling;
     const kf_axes cut = kf_all_axes(tiling->layout->rank) & ~tiling->whole;
@@ -144,18 +166,25 @@ static void share_tiles(kf_schedule *schedule, kf_axes late, int64_t bytes, kf_m
     for (int i = 0; i < 2; i++)
         for (kf_axes axes = groups[i]; axes; axes = kf_later_axes(axes))
             tiling->cut_axes[tiling->cut_count++] = (uint8_t)kf_first_axis(axes);
-    schedule->split = kf_split_work(tiling->count, bytes, machine.threads);
-    tiling->looks_ahead = bytes > (int64_t)PREFETCH_BYTES * schedule->split.threads;
+    schedule->split = kf_split_work(tiling->count, bytes, late != 0, machine.threads);
+    tiling->looks_ahead =
+        tiling->count > 1 && bytes > (int64_t)PREFETCHED_SHARE_BYTES * schedule->split.threads;
+    choose_lead(tiling, widest);
 }
 
-/* The bytes of a layout's tensors, counting a broadcast one once. */
-static int64_t bytes_moved(const kf_layout *layout, int64_t count)
+/* About the bytes of the cache lines that hold a layout's tensors, counting a broadcast one once. */
+static int64_t bytes_moved(const kf_layout *layout)
 {
     int64_t bytes = 0;
-    for (int i = 0; i < layout->operand_count; i++) {
-        const kf_operand *operand = &layout->operands[i];
-        if (operand->base)
-            bytes += kf_min(operand->size, kf_min(count, INT64_C(1) << 48) * KF_LINE_BYTES);
+    for (const kf_operand *o = layout->operands; o < layout->operands + layout->operand_count; o++) {
+        int64_t elements = 1, step = KF_LINE_BYTES;
+        for (int axis = 0; axis < layout->rank; axis++) {
+            if (o->strides[axis]) {
+                elements *= layout->extents[axis];
+                step = kf_min(step, kf_abs(o->strides[axis]));
+            }
+        }
+        bytes += kf_min(o->size, kf_min(elements, INT64_C(1) << 48) * step);
     }
     return bytes;
 }
@@ -232,7 +261,7 @@ static int64_t most_elements(const kf_schedule *schedule, const kf_select_plan *
 void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_machine machine)
 {
     const kf_layout *layout = &plan->layout;
-    const int64_t count = kf_layout_count(layout), bytes = bytes_moved(layout, count);
+    const int64_t count = kf_layout_count(layout), bytes = bytes_moved(layout);
     int64_t widest = 1;
     for (int i = 0; i < layout->operand_count; i++)
         widest = kf_max(widest, buffered_width(&layout->operands[i], layout->rank));
@@ -257,7 +286,7 @@ void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_ma
     kf_axes late = 0;
     for (int i = 0; tiling->count > 1 && !tiling->transposes && i < plan->term_count; i++)
         late |= kf_term_axes(&plan->terms[i], layout);
-    share_tiles(schedule, late, kf_max(bytes, count), machine);
+    share_tiles(schedule, late, widest, kf_max(bytes, count), machine);
 }
 
 void kf_schedule_exchange(kf_schedule *schedule, const kf_layout *layout, kf_machine machine)
@@ -267,7 +296,7 @@ void kf_schedule_exchange(kf_schedule *schedule, const kf_layout *layout, kf_mac
     tiling->transposes = schedule->is_move = schedule->streams = false;
     choose_tiles(tiling, layout, width, KF_BUFFER_BYTES / 2 / width);
     schedule->frame = (kf_frame){tiling->spanned, 0};
-    share_tiles(schedule, 0, 2 * kf_layout_count(layout) * width, machine);
+    share_tiles(schedule, 0, width, 2 * kf_layout_count(layout) * width, machine);
 }
 
 void kf_schedule_window(kf_schedule *schedule, const kf_layout *layout, kf_machine machine)
@@ -280,5 +309,5 @@ void kf_schedule_window(kf_schedule *schedule, const kf_layout *layout, kf_machi
     const bool is_one_tile = !tiling->transposes && bytes < ONE_THREAD_BYTES;
     choose_tiles(tiling, layout, width, (is_one_tile ? bytes : KF_BUFFER_BYTES) / width);
     schedule->frame = (kf_frame){tiling->spanned, 0};
-    share_tiles(schedule, 0, bytes, machine);
+    share_tiles(schedule, 0, width, bytes, machine);
 }

@@ -15,11 +15,17 @@ enum {
     KF_PIECES_PER_THREAD = 8
 };
 
-/* Divides units of work into pieces of consecutive ones, the same number for each thread. */
+/* Divides units of work into pieces of consecutive ones, which are dealt to the threads in turn. */
 typedef struct kf_split {
     int64_t units;
     int pieces, threads;
+    bool on_demand; /* after the first round, a piece goes to whichever thread is free */
 } kf_split;
+
+static inline kf_split kf_one_piece(int64_t units)
+{
+    return (kf_split){units, 1, 1, false};
+}
 
 typedef struct kf_schedule {
     kf_tiling tiling;
@@ -34,7 +40,8 @@ typedef struct kf_machine {
     int64_t stream_bytes; /* a job that moves this much bypasses the cache */
 } kf_machine;
 
-kf_split kf_split_work(int64_t units, int64_t bytes, int threads);
+/* Work is uneven if what a unit costs depends on the data. */
+kf_split kf_split_work(int64_t units, int64_t bytes, bool is_uneven, int threads);
 
 /* The axes along which a term can change. */
 kf_axes kf_term_axes(const kf_term *term, const kf_layout *layout);

@@ -5,8 +5,8 @@
 #include "cpu/condition.h"
 #include "cpu/copy.h"
 #include "cpu/engines.h"
-#include "cpu/scatter.h"
 #include "cpu/small.h"
+#include "cpu/sparse.h"
 #include "cpu/threads.h"
 
 typedef struct select_job {
@@ -16,41 +16,62 @@ typedef struct select_job {
     kf_tests tests;
 } select_job;
 
-/* Whether no bit, once flipped, is set. The unused ones of a tile at the edge can only make that false. */
-static bool is_empty(const kf_bit_rows *bits, uint64_t flip)
+/* Whether no bit is set. The unused ones of a tile at the edge can only make that false. */
+static bool is_empty(const kf_bit_rows *bits)
 {
-    for (int64_t row = 0; row < (bits->pitch ? bits->count : 1); row++)
-        for (int64_t i = 0; i < bits->length; i += KF_WORD_BITS)
-            if ((bits->words[row * bits->pitch + i / KF_WORD_BITS] ^ flip) & kf_low_bits(bits->length - i))
-                return false;
+    for (int64_t row = 0; row < (bits->pitch ? bits->count : 1); row++) {
+        const uint64_t *words = bits->words + row * bits->pitch;
+        const int64_t last = kf_words_for(bits->length) - 1;
+        uint64_t set = (words[last] ^ bits->flip) & kf_low_bits(bits->length - last * KF_WORD_BITS);
+        if (set || (last && words[0] != bits->flip))
+            return false;
+        for (int64_t i = 1; i < last; i++)
+            set |= words[i] ^ bits->flip;
+        if (set)
+            return false;
+    }
     return true;
 }
 
-static kf_rows branch_rows(const select_job *job, kf_workspace *space, const kf_bit_rows *bits, bool side)
+/* The rows of a branch, of which only the wanted elements need to be right. */
+static kf_rows branch_rows(const kf_branch *branch, const kf_feed *feed, const kf_bit_rows *wanted,
+                           const kf_walk *walk, const kf_tile *tile, kf_tile_buffer *buffer)
 {
-    const kf_branch *branch = side ? &job->plan->if_true : &job->plan->if_false;
-    const kf_feed *feed = side ? &job->if_true : &job->if_false;
-    if (branch->operand == KF_NO_OPERAND ||
-        (feed->feeding == KF_BUFFERED && is_empty(bits, side ? bits->flip : ~bits->flip)))
+    const bool may_skip =
+        branch->operand != KF_NO_OPERAND && feed->feeding == KF_BUFFERED && !kf_holds(buffer, feed);
+    if (branch->operand == KF_NO_OPERAND || (may_skip && is_empty(wanted)))
         return (kf_rows){(char *)&branch->constant, .uniform = true};
-    return kf_read_rows(feed, &space->tile, &space->buffers[!side]);
+    if (!may_skip || branch->operand == KF_OUT || !kf_is_sparse(wanted, feed, walk))
+        return kf_read_rows(feed, tile, buffer);
+    const kf_rows rows = {buffer->bytes, .pitch = feed->pitch};
+    kf_move_sparse(wanted, branch->operand, &rows, walk, tile);
+    return rows;
 }
 
 static void blend_tile(const select_job *job, kf_workspace *space, const kf_bit_rows *bits)
 {
+    const kf_select_plan *plan = job->plan;
     const kf_walk *walk = &job->walk;
-    const bool in_place = job->plan->if_false.operand == KF_OUT, drains = job->drain.feeding == KF_BUFFERED;
-    if (in_place && is_empty(bits, bits->flip))
+    const kf_tile *tile = &space->tile;
+    const bool in_place = plan->if_false.operand == KF_OUT, drains = job->drain.feeding == KF_BUFFERED;
+    if (in_place && is_empty(bits))
         return;
-    const kf_rows a = branch_rows(job, space, bits, true);
-    if (in_place && drains && kf_scatter_if_sparse(bits, &a, walk, &space->tile))
+    const kf_rows a = branch_rows(&plan->if_true, &job->if_true, bits, walk, tile, &space->buffers[0]);
+    if (in_place && kf_is_sparse(bits, &job->drain, walk)) {
+        kf_move_sparse(bits, KF_OUT, &a, walk, tile);
         return;
-    const kf_rows b = branch_rows(job, space, bits, false);
+    }
+    const kf_bit_rows others = {bits->words, bits->pitch, bits->length, bits->count, ~bits->flip};
+    const bool replaces_all = in_place && is_empty(&others);
+    const kf_rows b =
+        replaces_all ? a
+                     : branch_rows(&plan->if_false, &job->if_false, &others, walk, tile, &space->buffers[1]);
     const kf_rows out = drains ? (kf_rows){space->buffers[0].bytes, .pitch = job->drain.pitch}
-                               : kf_read_rows(&job->drain, &space->tile, NULL);
-    walk->kernels->blend(&out, bits, &a, in_place && !drains ? NULL : &b, job->drain.operand->width);
+                               : kf_read_rows(&job->drain, tile, NULL);
+    walk->kernels->blend(&out, bits, &a, in_place && !drains && !replaces_all ? NULL : &b,
+                         job->drain.operand->width);
     if (drains)
-        kf_drain(&job->drain, walk, &space->tile, &space->buffers[0]);
+        kf_drain(&job->drain, walk, tile, &space->buffers[0]);
 }
 
 static void select_piece(void *shared, const kf_piece *piece)

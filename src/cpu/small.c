@@ -63,6 +63,6 @@ bool kf_select_if_small(kerf_context *ctx, const kf_select_plan *plan)
     const kf_rows if_false = rows_of(layout, plan->if_false.operand, &plan->if_false.constant);
     kernels->blend(&out, &bits, &if_true, plan->if_false.operand == KF_OUT ? NULL : &if_false,
                    layout->operands[KF_OUT].width);
-    kf_report_kernel(ctx, "select small", (kf_split){1, 1, 1});
+    kf_report_kernel(ctx, "select small", kf_one_piece(1));
     return true;
 }

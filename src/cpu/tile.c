@@ -1,6 +1,6 @@
 #include "cpu/tile.h"
 
-#include <string.h>
+#include "cpu/kernels.h"
 
 static int64_t extent_from(const kf_tiling *tiling, int axis, int64_t start)
 {
@@ -16,11 +16,17 @@ static void locate_operands(kf_tile *tile, const kf_tiling *tiling)
 {
     const kf_layout *layout = tiling->layout;
     const int count = layout->operand_count;
+    /* What follows the last tile is another thread's. */
+    const bool looks_ahead = tiling->looks_ahead && tile->left > 1;
+    /* A short run that is not aligned starts in a line that an earlier tile has touched, and ends in a new
+     * one. */
+    const int64_t bias = looks_ahead && tiling->transposes ? KF_LINE_BYTES - 1 : 0;
+    const bool leads = looks_ahead && tiling->lead;
     for (int i = 0; i < count; i++) {
         tile->offsets[i] = layout->operands[i].origin;
-        tile->aheads[i] = 0;
+        tile->aheads[i] = leads ? tiling->lead * layout->operands[i].strides[tiling->lead_axis] : bias;
     }
-    bool carries = tiling->looks_ahead && tile->left > 1;
+    bool carries = looks_ahead && !leads;
     for (int k = 0; k < tiling->cut_count; k++) {
         const int axis = tiling->cut_axes[k];
         const bool wraps = is_last_along(tile, tiling, axis);

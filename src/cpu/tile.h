@@ -17,7 +17,11 @@ typedef struct kf_tiling {
     int cut_count;
     uint8_t cut_axes[KERF_MAX_RANK]; /* the rest, in the order in which tiles count along them */
     bool transposes;                 /* shaped for an input whose order is not the output's */
+    /* Whether to prefetch: lead indices ahead along an axis if that is not 0, and otherwise in the next tile.
+     */
     bool looks_ahead;
+    int lead_axis;
+    int64_t lead;
 } kf_tiling;
 
 /* A stop on a walk through consecutive tiles. */
@@ -25,8 +29,8 @@ typedef struct kf_tile {
     int64_t start[KERF_MAX_RANK], extents[KERF_MAX_RANK];
     int64_t left;  /* tiles from this one to the end of the walk */
     kf_axes moved; /* where it differs from the tile before; everywhere, if its shape does */
-    /* By operand: the offset of the tile's first element, and from there to the next tile's. Kernels prefetch
-       that far ahead of what they touch, which suits any layout. */
+    /* By operand: the offset of the tile's first element, and how far ahead of what they touch kernels
+     * prefetch. */
     int64_t offsets[KF_MAX_OPERANDS], aheads[KF_MAX_OPERANDS];
 } kf_tile;
 

@@ -63,11 +63,11 @@ static kf_split split_list(const kf_window_request *requests, int count, int thr
         total += bytes;
         largest = kf_max(largest, bytes);
     }
-    const kf_split split = kf_split_work(count, total, threads);
+    const kf_split split = kf_split_work(count, total, true, threads);
     return largest <= total / split.threads &&
-                   kf_split_work(largest, largest, threads).threads < split.threads
+                   kf_split_work(largest, largest, false, threads).threads < split.threads
                ? split
-               : (kf_split){count, 1, 1};
+               : kf_one_piece(count);
 }
 
 kerf_status kf_cpu_window(kerf_context *ctx, const kf_window_request *requests, int count)

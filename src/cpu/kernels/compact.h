@@ -7,6 +7,7 @@
 
 enum {
     BLOCK_BITS = 4096,
+    COMPRESSED_LEAD_BYTES = 2 << 10,
     /* Indices of up to this rank get a loop of their own. */
     UNROLLED_RANK = 4
 };
@@ -81,10 +82,15 @@ typedef struct block {
 
 static void list_block(block *b)
 {
+    const int64_t words = kf_words_for(b->length);
+    const bool mostly_empty = 4 * b->count < words;
     uint16_t *list = b->list;
-    for (int64_t i = 0; i < kf_words_for(b->length); i++) {
-        list_word(list, b->words[i], (uint16_t)(i * KF_WORD_BITS));
-        list += __builtin_popcountll(b->words[i]);
+    for (int64_t i = 0; i < words; i++) {
+        const uint64_t word = b->words[i];
+        if (mostly_empty && !word)
+            continue;
+        list_word(list, word, (uint16_t)(i * KF_WORD_BITS));
+        list += __builtin_popcountll(word);
     }
 }
 
@@ -134,24 +140,48 @@ ALWAYS_INLINE void gather_elements(cursor *c, const block *b, int width)
 }
 
 #if COMPRESSES
+/* Returns the end of what it wrote. If spills is set, it may overwrite a vector's worth after that. */
+ALWAYS_INLINE char *compress_word(char *out, const char *from, uint64_t word, int64_t count, bool spills,
+                                  int width)
+{
+    const int64_t lanes = VEC_BYTES / width;
+    for (int64_t i = 0; i < count; i += lanes) {
+        const int64_t bytes = (int64_t)__builtin_popcountll(word >> i & kf_low_bits(lanes)) * width;
+        prefetch(from, i * width + COMPRESSED_LEAD_BYTES);
+        prefetch(out, COMPRESSED_LEAD_BYTES);
+        if (spills) {
+            vec_store(out, vec_compress(word >> i, vec_load(from + i * width), width));
+        } else {
+            const vec v = vec_load_part(from + i * width, kf_min(count - i, lanes) * width);
+            vec_store_part(out, vec_compress(word >> i, v, width), bytes);
+        }
+        out += bytes;
+    }
+    return out;
+}
+
 /* For a source whose rows are adjacent elements, and a block all of whose set elements are wanted. */
 ALWAYS_INLINE void compress_elements(cursor *c, const block *b, int width)
 {
-    const int64_t length = c->layout->extents[0], lanes = VEC_BYTES / width, end = b->length;
+    const int64_t length = c->layout->extents[0], end = b->length;
     const char *bits = (const char *)b->words;
+    const int64_t bit_bytes = 8 * kf_words_for(end);
     char *out = c->out;
+    const char *out_end = out + b->count * width;
     for (int64_t at = 0; at < end;) {
         const int64_t column = advance_to(c, b->first + at, length, true);
-        const int64_t count = kf_min(kf_min(length - column, end - at), KF_WORD_BITS);
         const char *from = c->row + column * width;
-        uint64_t word = load_word(bits, 8 * kf_words_for(end), at) & kf_low_bits(count);
-        for (int64_t i = 0; i < count; i += lanes, word = word >> 1 >> (lanes - 1)) {
-            const int64_t bytes = (int64_t)__builtin_popcountll(word & kf_low_bits(lanes)) * width;
-            const vec v = vec_load_part(from + i * width, kf_min(count - i, lanes) * width);
-            vec_store_part(out, vec_compress(word, v, width), bytes);
-            out += bytes;
+        for (int64_t left = kf_min(length - column, end - at); left > 0; left -= KF_WORD_BITS) {
+            const int64_t count = kf_min(left, KF_WORD_BITS);
+            const uint64_t word = load_word(bits, bit_bytes, at) & kf_low_bits(count);
+            const int64_t room = out_end - out - (int64_t)__builtin_popcountll(word) * width;
+            if (word && count == KF_WORD_BITS && room >= VEC_BYTES)
+                out = compress_word(out, from, word, KF_WORD_BITS, true, width);
+            else if (word)
+                out = compress_word(out, from, word, count, false, width);
+            at += count;
+            from += count * width;
         }
-        at += count;
     }
 }
 #endif

@@ -1,0 +1,86 @@
+#include "cpu/sparse.h"
+
+enum {
+    /* Moving one element takes about as long as putting this many bytes through a buffer, */
+    BUFFERED_BYTES = 4 * KF_LINE_BYTES,
+    /* or as blending this many where they lie. */
+    DIRECT_BYTES = 8 * KF_LINE_BYTES,
+    /* or as copying this many cells one after another. */
+    CELLS = 8
+};
+
+/* How many of a feed's elements are moved together in the time that one takes alone. */
+static int64_t elements_per_move(const kf_feed *feed)
+{
+    const int64_t width = feed->operand->width;
+    if (feed->feeding != KF_BUFFERED)
+        return DIRECT_BYTES / width;
+    const int64_t cell = feed->route.legs[KF_CELL].loop.count;
+    return (feed->route.mover == KF_MOVE_CELLS ? kf_min(CELLS * cell, BUFFERED_BYTES) : BUFFERED_BYTES) /
+           width;
+}
+
+bool kf_is_sparse(const kf_bit_rows *bits, const kf_feed *feed, const kf_walk *walk)
+{
+    const int64_t rows = bits->pitch ? bits->count : 1, elements = rows * bits->length;
+    int64_t allowed = elements / elements_per_move(feed);
+    for (int64_t row = 0; row < rows && allowed >= 0; row++) {
+        const int64_t set = walk->kernels->count_bits(bits->words + row * bits->pitch, 0, bits->length);
+        allowed -= bits->flip ? bits->length - set : set;
+    }
+    return allowed >= 0;
+}
+
+/* A tile of a tensor, whose elements are numbered as in a frame. */
+typedef struct numbering {
+    const int64_t *strides, *full_extents, *extents;
+} numbering;
+
+/* Adds the offset of an element that is numbered along some axes of a frame. Returns false if the tile, at
+   the edge, does not have it. */
+ALWAYS_INLINE bool locate(int64_t *offset, uint32_t number, kf_axes axes, numbering n)
+{
+    for (; kf_later_axes(axes); axes = kf_later_axes(axes)) {
+        const int axis = kf_first_axis(axes);
+        const uint32_t extent = (uint32_t)n.full_extents[axis], index = number % extent;
+        if (index >= n.extents[axis])
+            return false;
+        *offset += index * n.strides[axis];
+        number /= extent;
+    }
+    *offset += axes ? number * n.strides[kf_first_axis(axes)] : 0;
+    return true;
+}
+
+ALWAYS_INLINE void move_elements(kf_bit_rows bits, int number, kf_rows rows, const kf_walk *walk,
+                                 const kf_tile *tile, int width)
+{
+    const kf_operand *operand = &walk->layout->operands[number];
+    const numbering n = {operand->strides, walk->schedule.tiling.extents, tile->extents};
+    const kf_frame frame = walk->schedule.frame;
+    for (int64_t row = 0; row < bits.count; row++) {
+        int64_t first = tile->offsets[number];
+        if (!locate(&first, (uint32_t)row, frame.across, n))
+            continue;
+        const uint64_t *words = bits.words + row * bits.pitch;
+        for (int64_t at = 0; at < bits.length; at += KF_WORD_BITS) {
+            for (uint64_t word = *words++ ^ bits.flip; word; word &= word - 1) {
+                const int64_t i = at + __builtin_ctzll(word);
+                int64_t offset = first;
+                if (i >= bits.length)
+                    break;
+                if (!locate(&offset, (uint32_t)i, frame.along, n))
+                    continue;
+                char *in_tensor = operand->base + offset;
+                char *in_rows = rows.first + row * rows.pitch + (rows.uniform ? 0 : i * width);
+                memcpy(number == KF_OUT ? in_tensor : in_rows, number == KF_OUT ? in_rows : in_tensor, width);
+            }
+        }
+    }
+}
+
+void kf_move_sparse(const kf_bit_rows *bits, int operand, const kf_rows *rows, const kf_walk *walk,
+                    const kf_tile *tile)
+{
+    KF_WITH_WIDTH(walk->layout->operands[operand].width, move_elements, *bits, operand, *rows, walk, tile);
+}
