@@ -24,7 +24,7 @@ sealed_object = custom_target(
   output: 'kerf.o',
   command: [find_program('objcopy'), '--wildcard', '--keep-global-symbol=kerf_*', '@INPUT@', '@OUTPUT@'],
 )
-kerf_static = static_library('kerf', sealed_object, pic: true, install: true)
+kerf_static = static_library('kerf', sealed_object, link_language: 'c', pic: true, install: true)
 static_link_args = ['-fopenmp', '-pthread', '-lm', '-ldl', '-lrt']
 kerf_static_dep = declare_dependency(
   link_with: kerf_static,
