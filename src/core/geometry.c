@@ -28,6 +28,15 @@ kerf_status kf_check_shape(int rank, const int64_t *shape, const char *name)
     return KERF_OK;
 }
 
+/* Every element's offset must be within the limit, since a view can start at any of them. */
+static bool bit_offset_fits(const kerf_tensor *t)
+{
+    if (t->dtype != KERF_BIT || t->bit_offset < -KERF_MAX_SIZE || t->bit_offset > KERF_MAX_SIZE)
+        return false;
+    const kf_span span = kf_span_of(t);
+    return span.first >= -KERF_MAX_SIZE / 8 && span.end <= KERF_MAX_SIZE / 8;
+}
+
 static bool span_is_bounded(const kerf_tensor *t)
 {
     int64_t span = 1;
@@ -52,8 +61,7 @@ kerf_status kf_check_tensor_fully(const kerf_tensor *t, const char *name)
     if (!span_is_bounded(t))
         return FAIL(KERF_ERROR_SHAPE, "the span of %s of shape %s and strides %s overflows the limit of 2^60",
                     name, kf_shape_text(t).text, kf_list_text(t->strides, t->rank).text);
-    if (t->bit_offset &&
-        (t->dtype != KERF_BIT || t->bit_offset < -KERF_MAX_SIZE || t->bit_offset > KERF_MAX_SIZE))
+    if (t->bit_offset && !bit_offset_fits(t))
         return FAIL(KERF_ERROR_ARGUMENT, "%s of dtype %s cannot have the bit offset %" PRId64, name,
                     kerf_dtype_name(t->dtype), t->bit_offset);
     if (!t->data && !kf_is_empty(t->rank, t->shape))

@@ -52,6 +52,7 @@ static void impossible_tensors(checker *k)
     BAD_ARGUMENT("the shape of t is NULL", kerf_alloc(ctx, &t, KERF_F32, 1, NULL));
     BAD_ARGUMENT("the data of t", kerf_wrap(ctx, &t, NULL, KERF_F32, SHAPE(2), NULL));
     BAD_ARGUMENT("bit offset", kerf_wrap_bits(ctx, &t, x->data, INT64_MAX, SHAPE(2), NULL));
+    BAD_ARGUMENT("bit offset", kerf_wrap_bits(ctx, &t, x->data, KERF_MAX_SIZE - 1, SHAPE(3), NULL));
     BAD_DTYPE("t has no dtype (99)", kerf_alloc(ctx, &t, (kerf_dtype)99, SHAPE(2)));
     CHECK(k, t.data == NULL && t.rank == 0);
     BAD_DTYPE("x has no dtype", kerf_copy(ctx, x, &t));
