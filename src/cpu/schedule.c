@@ -14,9 +14,9 @@ enum {
     /* A smaller share is found in the second-level cache, as fast without prefetching. */
     PREFETCHED_SHARE_BYTES = 1 << 20,
     /* Enough to cover the memory's latency, and little enough to stay in the first-level cache. */
-    LEAD_BYTES = 2 << 10,
+    LEAD_BYTES = 8 << 10,
     /* A streamed tile is read and then written. Small ones let the two phases overlap. */
-    STREAMED_TILE_BYTES = 8 << 10,
+    STREAMED_TILE_BYTES = 4 << 10,
     STREAMED_RUN_BYTES = 256,
     /* Going from tile to tile takes about as long as putting this much through a buffer. */
     SMALLEST_TILE_BYTES = 4 << 10,
