@@ -143,6 +143,14 @@ static kerf_status first_program(void)
     kerf_status status = kerf_context_create(&ctx, KERF_CPU, 0);
     if (status == KERF_OK)
         status = kerf_from_host(ctx, &x, "abc", KERF_U8, SHAPE(3));
+#ifdef KF_HAVE_DLPACK
+    struct DLManagedTensorVersioned *exported = NULL;
+    if (status == KERF_OK)
+        status = kerf_to_dlpack(&exported, &x);
+    kerf_release(&x);
+    if (status == KERF_OK)
+        status = kerf_from_dlpack(ctx, &x, exported);
+#endif
     kerf_tensor out = kerf_reuse(&x, KERF_U8);
     if (status == KERF_OK)
         status = kerf_flip(ctx, &out, &x, AXES(0));
