@@ -6,11 +6,18 @@
 
 const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_COPY_ROWS] = &kf_copy_rows,
+    [KF_KERNEL_MASK_FILL_ROWS] = &kf_mask_fill_rows,
+    [KF_KERNEL_BAND_FILL_ROWS] = &kf_band_fill_rows,
+    [KF_KERNEL_MASK_WHERE_ROWS] = &kf_mask_where_rows,
     [KF_KERNEL_SELECT_ROWS] = &kf_select_rows,
-    [KF_KERNEL_SELECT_ROWS_LONG] = &kf_select_rows_long,
-    [KF_KERNEL_COPY_TILES] = &kf_copy_tiles,
-    [KF_KERNEL_SELECT_TILES] = &kf_select_tiles,
+    [KF_KERNEL_COMPARE_STRIPS_1] = &kf_compare_strips_1,
+    [KF_KERNEL_COMPARE_STRIPS_2] = &kf_compare_strips_2,
+    [KF_KERNEL_COMPARE_STRIPS_4] = &kf_compare_strips_4,
+    [KF_KERNEL_COMPARE_STRIPS_8] = &kf_compare_strips_8,
     [KF_KERNEL_COMPARE_OUTER] = &kf_compare_outer,
+    [KF_KERNEL_COPY_TILES] = &kf_copy_tiles,
+    [KF_KERNEL_MASK_TILES] = &kf_mask_tiles,
+    [KF_KERNEL_SELECT_TILES] = &kf_select_tiles,
     [KF_KERNEL_WINDOWS] = &kf_windows,
     [KF_KERNEL_WINDOWS_LONG] = &kf_windows_long,
     [KF_KERNEL_EXCHANGE] = &kf_exchange,
@@ -26,7 +33,7 @@ static kerf_status run(kerf_context *ctx, kf_launch *launch)
     kf_report *report = &ctx->report;
     report->kernel = launch->name;
     report->vector_bytes = launch->vector_bytes;
-    report->index_bits = 64;
+    report->index_bits = launch->index_bits;
     report->blocks = launch->blocks;
     report->threads = KF_BLOCK_THREADS;
     return kf_cuda_launch(ctx, launch);

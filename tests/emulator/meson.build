@@ -18,7 +18,7 @@ kerf_emulated = executable(
   command_sources,
   executor_source,
   emulated_kernels,
-  cpp_args: ['-ffp-contract=off', '-fno-strict-aliasing', '-Wno-unknown-pragmas', '-Wno-maybe-uninitialized'],
+  cpp_args: ['-ffp-contract=off', '-fno-strict-aliasing', '-ftls-model=local-exec', '-Wno-unknown-pragmas', '-Wno-maybe-uninitialized'],
   include_directories: include_directories('include'),
   dependencies: [bench_dep, conform_dep, fibers_dep, kerf_internal_dep],
   override_options: ['optimization=1', 'warning_level=2'],

@@ -163,16 +163,22 @@ KF_DEVICE auto with_comparison(const kf_term &term, F use)
     return term.relation == KERF_LT ? with_dtype<W, KERF_LT>(term, use) : with_dtype<W, KERF_LE>(term, use);
 }
 
+/* For a term that compares magnitudes. */
+template <int W>
+KF_DEVICE void clear_signs(vector &v, const kf_term &term)
+{
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+        const bool has_sign = W <= 4 || k % 2 || term.dtype == KERF_C64;
+        v.words[k] &= W == 1 ? ~BYTE_SIGNS : W == 2 ? 0x7FFF7FFF : has_sign ? 0x7FFFFFFF : ALL;
+    }
+}
+
 template <int W>
 KF_DEVICE uint32_t compare(vector a, const vector &b, const kf_term &term)
 {
-    if (term.magnitude) {
-#pragma unroll
-        for (int k = 0; k < 4; k++) {
-            const bool has_sign = W <= 4 || k % 2 || term.dtype == KERF_C64;
-            a.words[k] &= W == 1 ? ~BYTE_SIGNS : W == 2 ? 0x7FFF7FFF : has_sign ? 0x7FFFFFFF : ALL;
-        }
-    }
+    if (term.magnitude)
+        clear_signs<W>(a, term);
     return with_comparison<W>(term, [&](auto related) { return related(a, b); });
 }
 

@@ -85,7 +85,7 @@ KF_DEVICE uint32_t test_truths(const group &own, const kf_term &term, uint32_t n
 KF_DEVICE uint32_t at_least(int64_t index, int64_t step, int64_t limit)
 {
     const kf_run run = kf_run_at_least(index, step, limit, KF_GROUP);
-    return first_elements(run.last) & ~first_elements(run.first);
+    return first_elements(int32_t(run.last)) & ~first_elements(int32_t(run.first));
 }
 
 /* Where the index has reached a band's end. */
@@ -136,20 +136,29 @@ KF_DEVICE uint32_t test(const group &own, const kf_term &term, uint32_t needed)
     return bits;
 }
 
+/* A kernel for one kind of term has its operands at fixed places and needs fewer registers. */
+enum class condition { mask, band, any };
+
+template <condition C>
 KF_DEVICE uint32_t evaluate(const group &own, const kf_term *terms, int count)
 {
+    if constexpr (C != condition::any) {
+        const uint32_t bits = C == condition::mask ? read_mask(own, KF_SLOT_LEFT, own.valid)
+                                                   : test_band(own, *terms, own.valid);
+        return (terms->negated ? ~bits : bits) & own.valid;
+    }
     uint32_t result = ALL, chosen = 0;
 #pragma unroll 1
-    for (const kf_term *term = terms; term < terms + count; term++) {
+    for (int i = 0; i < count; i++) {
         /* A term flips the result only where that is not settled yet. */
-        const int join = term->join;
+        const int join = terms[i].join;
         const bool ands = join == KF_JOIN_AND || join == KF_JOIN_THEN;
         const uint32_t open = ands                  ? result
                               : join == KF_JOIN_OR  ? ~result
                               : join == KF_JOIN_XOR ? ALL
                                                     : ~chosen;
         chosen = result;
-        result ^= open & (test(own, *term, open & own.valid) ^ (term->negated != ands ? ALL : 0));
+        result ^= open & (test(own, terms[i], open & own.valid) ^ (terms[i].negated != ands ? ALL : 0));
     }
     return result & own.valid;
 }

@@ -66,7 +66,7 @@ KF_DEVICE T scan(T own, T &total)
 
 KF_DEVICE uint32_t word_of(const kf_gpu_compact &plan, int64_t word)
 {
-    const uint32_t valid = first_elements(int64_t(plan.elements.count) - word * 32);
+    const uint32_t valid = first_elements(narrowed(int64_t(plan.elements.count) - word * 32));
     return valid ? plan.bits[word] & valid : 0;
 }
 

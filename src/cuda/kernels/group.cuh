@@ -8,9 +8,15 @@ namespace kerf
 {
 
 /* The mask of the first n elements, for any n. */
-KF_DEVICE uint32_t first_elements(int64_t n)
+KF_DEVICE uint32_t first_elements(int32_t n)
 {
-    return n <= 0 ? 0 : n >= KF_GROUP ? ALL : (1U << n) - 1;
+    return __funnelshift_lc(ALL, 0, max(n, 0));
+}
+
+/* The nearest number that leaves room for small sums in 32 bits. */
+KF_DEVICE int32_t narrowed(int64_t n)
+{
+    return n == int16_t(n) ? int32_t(n) : n < 0 ? INT16_MIN : INT16_MAX;
 }
 
 KF_DEVICE uint32_t lead_at(const kf_gpu_rows &rows, uint64_t out)
@@ -38,13 +44,13 @@ class group
         : point_(params, select.rows.groups, group_number(select.rows, thread)),
           operands_(operands_of(select)), origins_(origins)
     {
-        const uint64_t uncut = value_before_lead(KF_SLOT_OUT);
-        lead_ = lead_at(select.rows, uncut);
-        out = uncut - lead_ * select.rows.out_step;
-        const auto column = int64_t(point_.of(operands_[KF_SLOT_COLUMN]) - lead_);
-        valid = has_group(select.rows, thread) ? first_elements(select.rows.length - column) : 0;
-        if (column < 0)
-            valid &= ALL << lead_;
+        along_ = -int32_t(lead_at(select.rows, value(KF_SLOT_OUT)));
+        const auto column = int64_t(point_.of(operands_[KF_SLOT_COLUMN]));
+        valid = has_group(select.rows, thread)
+                    ? first_elements(narrowed(select.rows.length - column) - along_)
+                    : 0;
+        if (column == 0)
+            valid &= ALL << -along_;
     }
 
     KF_DEVICE const kf_gpu_operand &operand(int slot) const
@@ -55,22 +61,16 @@ class group
     /* An operand's value at the group's first element. */
     KF_DEVICE uint64_t value(int slot) const
     {
-        return value_before_lead(slot) - lead_ * operands_[slot].step;
+        return point_.of(operands_[slot], along_) + (origins_ ? origins_[slot] : 0);
     }
 
-    uint64_t out;
     uint32_t valid; /* the elements that exist */
 
   private:
-    KF_DEVICE uint64_t value_before_lead(int slot) const
-    {
-        return point_.of(operands_[slot]) + (origins_ ? origins_[slot] : 0);
-    }
-
     point point_;
     const kf_gpu_operand *operands_;
     const uint64_t *origins_;
-    uint32_t lead_;
+    int32_t along_ = 0; /* less the lead */
 };
 
 } // namespace kerf

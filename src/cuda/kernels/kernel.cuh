@@ -86,24 +86,33 @@ class point
             quotients_[k] = __umulhi(low, space.near[k - 1].multiplier) >> space.near[k - 1].shift;
     }
 
-    /* T may be narrower where the value is known to fit. */
+    /* The value some elements further along the row. T may be narrower where it is known to fit. */
     template <class T = uint64_t>
-    KF_DEVICE T of(const kf_gpu_operand &operand) const
+    KF_DEVICE T of(const kf_gpu_operand &operand, int32_t along = 0) const
     {
-        auto value = static_cast<T>(operand.origin);
-#pragma unroll
-        for (int k = 0; k < KF_NEAR_AXES; k++)
-            value += quotients_[k] * static_cast<T>(operand.weights[k]);
+        if (!space_.wide)
+            return T(operand.origin) + int32_t(near_part<uint32_t>(operand, along));
+        T value = T(operand.origin) + near_part<T>(operand, along);
 #pragma unroll 1
         for (uint32_t k = 0; k < space_.far_count; k++) {
             const kf_far_divider &d = params_.at<kf_far_divider>(space_.far)[k];
             const uint64_t quotient = d.multiplier ? __umul64hi(number_, d.multiplier) >> d.shift : number_;
-            value += static_cast<T>(quotient * params_.at<uint64_t>(operand.far_weights)[k]);
+            value += T(quotient * params_.at<uint64_t>(operand.far_weights)[k]);
         }
         return value;
     }
 
   private:
+    template <class T>
+    KF_DEVICE T near_part(const kf_gpu_operand &operand, int32_t along) const
+    {
+        T sum = T(along) * T(operand.step);
+#pragma unroll
+        for (int k = 0; k < KF_NEAR_AXES; k++)
+            sum += quotients_[k] * T(operand.weights[k]);
+        return sum;
+    }
+
     parameters params_;
     const kf_gpu_space &space_;
     uint64_t number_;

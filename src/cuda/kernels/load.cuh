@@ -12,7 +12,7 @@ namespace kerf
 #define KF_BATCH 2
 #endif
 #ifndef KF_ABATCH
-#define KF_ABATCH 2
+#define KF_ABATCH 4
 #endif
 constexpr int BATCH = KF_BATCH, ALIGNED_BATCH = KF_ABATCH;
 

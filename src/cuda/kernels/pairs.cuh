@@ -64,7 +64,7 @@ template <int W>
 class easy_reader
 {
   public:
-    static constexpr int batch = ALIGNED_BATCH;
+    static constexpr int batch = BATCH;
 
     KF_DEVICE easy_reader(const side &s, uint32_t needed) : aligned_(s.operand.aligned), token_(s.address)
     {

@@ -27,19 +27,44 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC_COPY)
     copy_group(select, own, jobs_of_warp());
 }
 
-template <int Bytes>
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
-    select_rows(const __grid_constant__ block<Bytes> given)
+template <condition C, sources S, int Bytes>
+KF_DEVICE void select_from(const block<Bytes> &given)
 {
     const parameters params = {&given};
     const kf_gpu_select &select = *params.at<kf_gpu_select>(0);
     const group own(params, select, thread_in_grid(), nullptr);
     await_turn();
-    select_group(params, select, own, jobs_of_warp());
+    select_group<C, S>(params, select, own, jobs_of_warp());
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
+    mask_fill_rows(const __grid_constant__ block<KF_SMALL_BLOCK> given)
+{
+    select_from<condition::mask, sources::if_false>(given);
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
+    band_fill_rows(const __grid_constant__ block<KF_SMALL_BLOCK> given)
+{
+    select_from<condition::band, sources::if_false>(given);
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
+    mask_where_rows(const __grid_constant__ block<KF_SMALL_BLOCK> given)
+{
+    select_from<condition::mask, sources::both>(given);
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+    select_rows(const __grid_constant__ block<KF_LARGE_BLOCK> given)
+{
+    select_from<condition::any, sources::both>(given);
 }
 
 } // namespace kerf
 
 const kf_cuda_kernel kf_copy_rows = kerf::entry(kerf::copy_rows);
-const kf_cuda_kernel kf_select_rows = kerf::entry(kerf::select_rows<KF_SMALL_BLOCK>);
-const kf_cuda_kernel kf_select_rows_long = kerf::entry(kerf::select_rows<KF_LARGE_BLOCK>);
+const kf_cuda_kernel kf_mask_fill_rows = kerf::entry(kerf::mask_fill_rows);
+const kf_cuda_kernel kf_band_fill_rows = kerf::entry(kerf::band_fill_rows);
+const kf_cuda_kernel kf_mask_where_rows = kerf::entry(kerf::mask_where_rows);
+const kf_cuda_kernel kf_select_rows = kerf::entry(kerf::select_rows);

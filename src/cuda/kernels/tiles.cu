@@ -45,7 +45,7 @@ KF_DEVICE void fetch_chunks(parameters params, const kf_gpu_stage &stage, uint64
 template <int W>
 KF_DEVICE void make_image(parameters params, const kf_gpu_stage &stage, uint32_t lead)
 {
-    constexpr int batch = W <= 4 ? 4 : 2;
+    constexpr int batch = W <= 4 ? 8 : 32 / W;
 #pragma unroll 1
     for (uint32_t i = threadIdx.x; i < uint32_t(stage.lines.count); i += KF_BLOCK_THREADS) {
         const point line(params, stage.lines, i);
@@ -56,11 +56,13 @@ KF_DEVICE void make_image(parameters params, const kf_gpu_stage &stage, uint32_t
         for (; left > (batch - 1) * stage.along_step; left -= batch * stage.along_step) {
             element<W> values[batch];
 #pragma unroll
-            for (int b = 0; b < batch; b++, from += stage.from_step)
-                values[b] = in_tile<element<W>>(from);
+            for (int b = 0; b < batch; b++)
+                values[b] = in_tile<element<W>>(from + b * stage.from_step);
 #pragma unroll
-            for (int b = 0; b < batch; b++, to += stage.to_step)
-                in_tile<element<W>>(to) = values[b];
+            for (int b = 0; b < batch; b++)
+                in_tile<element<W>>(to + b * stage.to_step) = values[b];
+            from += batch * stage.from_step;
+            to += batch * stage.to_step;
         }
 #pragma unroll 1
         for (; left > 0; left -= stage.along_step, from += stage.from_step, to += stage.to_step)
@@ -108,7 +110,7 @@ KF_DEVICE void for_each_group(parameters params, F work)
 #pragma unroll 1
         for (int slot = select.first_fence; slot < select.first_fence + select.fence_count; slot++) {
             const auto beyond = int64_t(own.value(slot));
-            own.valid &= own.operand(slot).step ? first_elements(-beyond) : beyond < 0 ? ALL : 0;
+            own.valid &= own.operand(slot).step ? first_elements(narrowed(-beyond)) : beyond < 0 ? ALL : 0;
         }
         work(select, own, &in_tile<job>((threadIdx.x - lane()) * sizeof(job)));
     }
@@ -122,16 +124,29 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC_COPY)
     });
 }
 
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
-    select_tiles(const __grid_constant__ block<KF_LARGE_BLOCK> given)
+template <condition C, int Bytes>
+KF_DEVICE void select_from(const block<Bytes> &given)
 {
     const parameters params = {&given};
     for_each_group(params, [&](const kf_gpu_select &select, const group &own, job *jobs) {
-        select_group(params, select, own, jobs);
+        select_group<C, sources::both>(params, select, own, jobs);
     });
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+    mask_tiles(const __grid_constant__ block<KF_LARGE_BLOCK> given)
+{
+    select_from<condition::mask>(given);
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+    select_tiles(const __grid_constant__ block<KF_LARGE_BLOCK> given)
+{
+    select_from<condition::any>(given);
 }
 
 } // namespace kerf
 
 const kf_cuda_kernel kf_copy_tiles = kerf::entry(kerf::copy_tiles);
+const kf_cuda_kernel kf_mask_tiles = kerf::entry(kerf::mask_tiles);
 const kf_cuda_kernel kf_select_tiles = kerf::entry(kerf::select_tiles);

@@ -37,6 +37,13 @@ KF_DEVICE T align_down(T address)
     return address - address % KF_VECTOR_BYTES;
 }
 
+KF_DEVICE void prefetch([[maybe_unused]] uint64_t address)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 KF_DEVICE vector vector_of(const kf_element &constant)
 {
     const uint64_t low = constant.words[0];
@@ -118,6 +125,15 @@ KF_DEVICE vector blend(uint32_t mask, const vector &set, const vector &clear)
     return result;
 }
 
+template <int W>
+KF_DEVICE void store_elements(uint64_t address, const vector &v, uint32_t mask)
+{
+#pragma unroll
+    for (int i = 0; i < ELEMENTS<W>; i++)
+        if (mask >> i & 1)
+            memory<element<W>>(address + i * W) = get<W>(v, i);
+}
+
 /* Stores the masked elements of a vector at an aligned address. */
 template <int W>
 KF_DEVICE void store(uint64_t address, const vector &v, uint32_t mask)
@@ -138,10 +154,21 @@ KF_DEVICE void store(uint64_t address, const vector &v, uint32_t mask)
         if (mask == 0)
             return;
     }
-#pragma unroll
-    for (int i = 0; i < ELEMENTS<W>; i++)
-        if (mask >> i & 1)
-            memory<element<W>>(address + i * W) = get<W>(v, i);
+    store_elements<W>(address, v, mask);
+}
+
+/* Stores the masked bits of the word that holds a bit's address. Other warps may write its other bits. */
+KF_DEVICE void store_in_word(uint64_t address, uint32_t bits, uint32_t mask)
+{
+    uint32_t *word = &memory<uint32_t>(address / 32 * 4);
+    if (mask == ALL) {
+        *word = bits;
+        return;
+    }
+    if (mask & ~bits)
+        atomicAnd(word, ~mask | bits);
+    if (mask & bits)
+        atomicOr(word, mask & bits);
 }
 
 } // namespace kerf

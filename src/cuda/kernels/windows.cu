@@ -90,7 +90,7 @@ KF_DEVICE job next_job(parameters params, const kf_gpu_window &window, remainder
         step = -step;
     }
     const uint32_t lead = lead_at(rows, out);
-    const uint32_t written = segment.action == KF_SKIP ? 0 : first_elements(count) << lead;
+    const uint32_t written = segment.action == KF_SKIP ? 0 : first_elements(int32_t(count)) << lead;
     const bool copies = segment.action == KF_COPY && rest.action == KF_COPY;
     return {out - lead * rows.out_step, written, copies ? written : 0, source - lead * step, uint64_t(step)};
 }
@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC_WINDO
     const kf_gpu_window &window = *params.at<kf_gpu_window>(link);
 
     remainder rest = locate(params, window, uint64_t{own_block} * KF_BLOCK_THREADS + threadIdx.x);
-    mover<sources::one> warp(window.rows, operands_of(window), false, jobs[threadIdx.x / KF_WARP]);
+    mover<sources::if_true> warp(window.rows, operands_of(window), false, jobs[threadIdx.x / KF_WARP]);
     for (bool more = true; more;) {
         warp.post(rest.column < rest.end ? next_job(params, window, rest) : job{});
         more = __any_sync(ALL, rest.column < rest.end);

@@ -23,6 +23,7 @@ bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan)
     launch->kernel = KF_KERNEL_TALLY;
     launch->name = pieces > 1 ? "tally in pieces" : "tally";
     launch->vector_bytes = sizeof *tally->bits;
+    launch->index_bits = 64;
     launch->blocks = kf_divide_up(plan->results * pieces << team_shift, KF_BLOCK_THREADS);
     return pieces > 1;
 }

@@ -2,6 +2,9 @@
 
 __extension__ typedef unsigned __int128 uint128;
 
+/* The furthest that a kernel goes along a row from a point. */
+enum { LONGEST_STRIP = KF_WARP * KF_STRIP * KF_VECTOR_BYTES };
+
 /* With l = ceil(log2 d), the multiplier ceil(2^(N + l) / d) is exact for every n below 2^N. */
 static kf_near_divider near_divider(uint64_t d)
 {
@@ -30,8 +33,8 @@ void kf_encode_space(kf_launch *launch, kf_gpu_space *space, kf_traversal *trave
     for (int k = 0; k < traversal->depth; k++)
         space->count *= (uint64_t)traversal->levels[k].extent;
     const int near = space->count > INT32_MAX ? 0 : (int)kf_min(traversal->depth, KF_NEAR_AXES);
-    traversal->near_depth = near;
-    space->far_count = (uint32_t)(traversal->depth - near);
+    traversal->space = space;
+    space->far_count = (uint16_t)(traversal->depth - near);
 
     kf_far_divider *far = kf_launch_append(launch, &space->far, space->far_count * sizeof *far);
     uint64_t volume = 1;
@@ -56,9 +59,10 @@ void kf_encode_operand(kf_launch *launch, kf_gpu_operand *encoded, const kf_trav
         .end = (uintptr_t)operand->base + (uint64_t)operand->size,
         .width = (uint8_t)operand->width,
     };
-    const int near = traversal->near_depth;
+    const int near = traversal->depth - traversal->space->far_count;
     uint64_t *far = kf_launch_append(launch, &encoded->far_weights, (size_t)(traversal->depth - near) * 8);
     uint64_t alignment = encoded->origin;
+    uint64_t reach = (uint64_t)kf_min(kf_abs(encoded->step), INT32_MAX) * LONGEST_STRIP;
     uint64_t carried = 0; /* what the level below would have added by running on past its end */
     for (int k = 0; k < traversal->depth; k++) {
         const kf_level *level = &traversal->levels[k];
@@ -66,6 +70,11 @@ void kf_encode_operand(kf_launch *launch, kf_gpu_operand *encoded, const kf_trav
         *(k < near ? &encoded->weights[k] : &far[k - near]) = stride - carried;
         carried = stride * (uint64_t)level->extent;
         alignment |= stride;
+        reach += (uint64_t)kf_min(kf_abs((int64_t)carried), INT32_MAX);
+    }
+    if (reach >= INT32_MAX || near < traversal->depth) {
+        traversal->space->wide = true;
+        launch->index_bits = 64;
     }
     encoded->aligned = alignment % KF_VECTOR_BYTES == 0;
     alignment |= (uint64_t)encoded->step | encoded->width;

@@ -10,16 +10,22 @@ typedef struct kf_gpu {
     int shared_bytes; /* in each */
 } kf_gpu;
 
-/* Those that end in LONG differ from the one before only in the size of their parameter block. */
 typedef enum kf_kernel {
     KF_KERNEL_COPY_ROWS,
+    KF_KERNEL_MASK_FILL_ROWS,
+    KF_KERNEL_BAND_FILL_ROWS,
+    KF_KERNEL_MASK_WHERE_ROWS,
     KF_KERNEL_SELECT_ROWS,
-    KF_KERNEL_SELECT_ROWS_LONG,
-    KF_KERNEL_COPY_TILES,
-    KF_KERNEL_SELECT_TILES,
+    KF_KERNEL_COMPARE_STRIPS_1,
+    KF_KERNEL_COMPARE_STRIPS_2,
+    KF_KERNEL_COMPARE_STRIPS_4,
+    KF_KERNEL_COMPARE_STRIPS_8,
     KF_KERNEL_COMPARE_OUTER,
+    KF_KERNEL_COPY_TILES,
+    KF_KERNEL_MASK_TILES,
+    KF_KERNEL_SELECT_TILES,
     KF_KERNEL_WINDOWS,
-    KF_KERNEL_WINDOWS_LONG,
+    KF_KERNEL_WINDOWS_LONG, /* the same with a larger block */
     KF_KERNEL_EXCHANGE,
     KF_KERNEL_TALLY,
     KF_KERNEL_COUNT_BLOCKS,
@@ -30,7 +36,7 @@ typedef enum kf_kernel {
 typedef struct kf_launch {
     kf_kernel kernel;
     const char *name; /* of the kernel and its route, for kerf_explain */
-    int vector_bytes;
+    int vector_bytes, index_bits;
     int64_t blocks; /* of KF_BLOCK_THREADS threads */
     uint32_t shared_bytes;
     kf_link used;
@@ -41,6 +47,7 @@ typedef struct kf_launch {
 static inline void kf_launch_begin(kf_launch *launch)
 {
     launch->blocks = launch->shared_bytes = launch->used = 0;
+    launch->index_bits = 32;
 }
 
 /* Takes the block's next bytes, which the caller knows to be there. link may be NULL. */
@@ -64,8 +71,8 @@ typedef struct kf_level {
 /* The order in which a kernel visits a layout. */
 typedef struct kf_traversal {
     int depth;
-    int near_depth; /* set by kf_encode_space */
-    int row;        /* the axis that gives operands their step, or KF_NO_AXIS */
+    kf_gpu_space *space; /* set by kf_encode_space */
+    int row;             /* the axis that gives operands their step, or KF_NO_AXIS */
     kf_level levels[KERF_MAX_RANK];
 } kf_traversal;
 

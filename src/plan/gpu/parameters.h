@@ -13,6 +13,7 @@ enum {
     KF_VECTOR_BYTES = 16,
     KF_GROUP = 32,     /* elements of a row that one lane locates and tests together, one bit each */
     KF_JOB_BYTES = 32, /* of shared memory, in which a lane hands its group to the warp */
+    KF_STRIP = 4,      /* vectors that a lane takes in the strip kernel */
     KF_NEAR_AXES = 4,  /* whose quotients stay in registers */
     KF_SWAPS_EACH = 4, /* pairs that one thread exchanges */
     KF_MAX_STAGES = 4, /* operands that a tile rearranges */
@@ -21,7 +22,7 @@ enum {
 
 /* The sizes of parameter blocks. A launch copies the whole block, used or not. */
 enum {
-    KF_SMALL_BLOCK = 768,
+    KF_SMALL_BLOCK = 896,
     KF_MEDIUM_BLOCK = 2048,
     KF_LARGE_BLOCK = 5120, /* holds any one operation */
     KF_LIST_BLOCK = 16384
@@ -45,8 +46,9 @@ typedef struct kf_far_divider {
 typedef struct kf_gpu_space {
     uint64_t count;
     kf_near_divider near[KF_NEAR_AXES - 1]; /* for axes 1 and up */
-    uint32_t far_count;
     kf_link far;
+    uint16_t far_count;
+    bool wide; /* there are far axes, or some operand strays 2^31 or more from its origin */
 } kf_gpu_space;
 
 /* An affine function over a space, as origin + sum(quotient[k] * weight[k]), which needs no remainders. For a
@@ -78,7 +80,9 @@ enum {
     KF_SLOT_COLUMN, /* the index along the row */
     KF_SLOT_TRUE,
     KF_SLOT_FALSE,
-    KF_MAX_SLOTS = KF_MAX_OPERANDS + 3 + KF_MAX_FENCES
+    KF_SLOT_LEFT, /* the first term's a and b, in the kernels that have only one term */
+    KF_SLOT_RIGHT,
+    KF_MAX_SLOTS = KF_MAX_OPERANDS + 5 + KF_MAX_FENCES
 };
 
 /* Rows, cut into groups. The cuts fall where the output is aligned, so a row's first group starts some
@@ -91,12 +95,14 @@ typedef struct kf_gpu_rows {
     /* What was worked out for a group serves walk groups, this far apart. */
     int64_t walk_out, walk_true, walk_false;
     uint32_t walk;
+    uint8_t knob, few;
     uint8_t route; /* kf_route */
     uint8_t width;
     bool aligned;                  /* each branch is so, or is a constant */
     uint8_t unit;                  /* the least of the output's and the branches' */
     uint8_t lead_mask, lead_shift; /* give the lead from the output's address */
     uint8_t vector_shift;          /* a group reaches into at most 2^vector_shift vectors */
+    uint8_t strip_width;           /* of the compared elements if the groups are the strip kernel's, else 0 */
     uint8_t spread;                /* one lane in 2^spread takes a group, to share a small job among warps */
 } kf_gpu_rows;
 

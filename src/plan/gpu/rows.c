@@ -1,6 +1,7 @@
 #include "plan/gpu/rows.h"
 
 #include "plan/gpu/tuning.h"
+#include <stdlib.h>
 
 void kf_slot_for(kf_slots *slots, const kf_layout *layout, int8_t *operand)
 {
@@ -66,6 +67,10 @@ static int64_t choose_route(kf_gpu_rows *rows, const kf_layout *layout, const kf
         rows->lead_mask = KF_VECTOR_BYTES - 1;
         rows->lead_shift = (uint8_t)kf_log2_up((uint64_t)out->width);
     }
+    const bool takes_strips = rows->route == KF_ROUTE_WORDS || rows->route == KF_ROUTE_VECTORS;
+    rows->strip_width = (uint8_t)(takes_strips ? choice->strip_width : 0);
+    if (rows->strip_width && out->width)
+        rows->lead_mask = (uint8_t)(KF_VECTOR_BYTES / rows->strip_width * out->width - 1);
     /* The address bits from the lowest one that wanders can be anything. */
     return (int64_t)((address | wander | -wander) & rows->lead_mask) >> rows->lead_shift;
 }
@@ -110,8 +115,9 @@ static int choose_walk(kf_gpu_rows *rows, const kf_layout *layout, const kf_slot
 }
 
 static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout *layout,
-                     const kf_slots *slots, const kf_row_choice *choice, int64_t groups_in_row)
+                     const kf_slots *slots, const kf_row_choice *choice, int64_t reach, int64_t group)
 {
+    const int64_t groups_in_row = (reach + group - 1) >> kf_log2_up((uint64_t)group);
     const int row = choice->axis;
     const int cross = preferred_axis(layout, slots, row);
     int64_t warps = groups_in_row;
@@ -121,7 +127,7 @@ static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout
 
     int walked = KF_NO_AXIS;
     rows->walk = 1;
-    if (choice->walkable && warps >= 2 * choice->walking_warps && rows->width > 0) {
+    if (choice->walkable && warps >= 2 * choice->walking_warps && rows->width > 0 && !rows->strip_width) {
         const uint32_t crossing = cross == KF_NO_AXIS ? 0 : choice->walkable & 1U << cross;
         const uint32_t axes = (crossing ? crossing : choice->walkable) & ~(row == KF_NO_AXIS ? 0 : 1U << row);
         walked =
@@ -134,12 +140,24 @@ static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout
         if (turn == cross)
             continue;
         if (axis == row)
-            kf_traversal_add(traversal, axis, groups_in_row, KF_GROUP);
+            kf_traversal_add(traversal, axis, groups_in_row, group);
         else if (axis == walked)
             kf_traversal_add(traversal, axis, layout->extents[axis] / rows->walk, rows->walk);
         else
             kf_traversal_add(traversal, axis, layout->extents[axis], 1);
     }
+}
+
+/* The largest team that leaves at most a fifth of its lanes past the end of a row. Returns the elements in
+ * its strip. */
+static int64_t choose_team(kf_gpu_rows *rows, int64_t reach)
+{
+    const int64_t lane_elements = KF_STRIP * KF_VECTOR_BYTES / rows->strip_width;
+    const int fewest = rows->route == KF_ROUTE_WORDS ? kf_log2_up(2 * (uint64_t)rows->strip_width) : 1;
+    rows->spread = (uint8_t)kf_log2_up(KF_WARP);
+    while (rows->spread > fewest && (-reach & ((lane_elements << rows->spread) - 1)) > reach / 4)
+        rows->spread--;
+    return lane_elements << rows->spread;
 }
 
 static void settle_alignment(kf_gpu_operand *operand, unsigned wander, bool leadless)
@@ -167,7 +185,18 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
     rows->vector_shift = (uint8_t)kf_log2_up((uint64_t)vectors);
 
     kf_traversal traversal;
-    traverse(&traversal, rows, layout, slots, choice, kf_divide_up(reach, KF_GROUP));
+    rows->spread = 0;
+    {
+        static int knob = -1, few;
+        if (knob < 0) {
+            knob = getenv("KF_KNOB") ? atoi(getenv("KF_KNOB")) : 0;
+            few = getenv("KF_FEW") ? atoi(getenv("KF_FEW")) : 0;
+        }
+        rows->knob = (uint8_t)knob;
+        rows->few = (uint8_t)few;
+    }
+    traverse(&traversal, rows, layout, slots, choice, reach,
+             rows->strip_width ? choose_team(rows, reach) : KF_GROUP);
     kf_encode_space(launch, &rows->groups, &traversal);
     for (int slot = 0; slot < slots->count; slot++) {
         kf_encode_operand(launch, &operands[slot], &traversal, slots->operands[slot]);
@@ -184,8 +213,8 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
     }
 
     /* Spreading stops where a lane has one vector to move. */
-    const int most = rows->route == KF_ROUTE_ELEMENTS ? 3 : kf_max(rows->vector_shift, 1);
-    for (rows->spread = 0; rows->spread < most && 2 * count_warps(rows) <= choice->busy_warps;)
+    const int most = rows->route == KF_ROUTE_ELEMENTS ? 3 : rows->vector_shift;
+    while (!rows->strip_width && rows->spread < most && 2 * count_warps(rows) <= choice->busy_warps)
         rows->spread++;
     launch->vector_bytes = rows->route == KF_ROUTE_VECTORS    ? KF_VECTOR_BYTES
                            : rows->route == KF_ROUTE_ELEMENTS ? rows->unit

@@ -27,25 +27,72 @@ static void gather_term(kf_term *term, kf_slots *slots, const kf_layout *layout)
     }
     kf_slot_for(slots, layout, &term->a);
     kf_slot_for(slots, layout, &term->b);
-    kf_turn_relation(term);
 }
 
-static const kf_operand *operand_of(const kf_branch *branch, const kf_layout *layout)
+static const kf_operand *operand_of(int operand, const kf_layout *layout)
 {
-    return branch->operand == KF_NO_OPERAND ? NULL : &layout->operands[branch->operand];
+    return operand == KF_NO_OPERAND ? NULL : &layout->operands[operand];
+}
+
+/* The output is as wide as the compared elements, or takes two constants as bytes or bits. */
+static bool suits_strips(const kf_select_plan *plan, const kf_layout *layout)
+{
+    const int compared = layout->operands[plan->terms[0].a].width;
+    const int width = layout->operands[KF_OUT].width;
+    const bool constants = plan->if_true.operand == KF_NO_OPERAND && plan->if_false.operand == KF_NO_OPERAND;
+    return compared < KF_VECTOR_BYTES && (width == compared || (width <= 1 && constants));
+}
+
+static kf_select_form form_of(const kf_select_plan *plan, const kf_layout *layout)
+{
+    if (plan->term_count != 1)
+        return plan->term_count ? KF_FORM_ANY : KF_FORM_COPY;
+    const bool fills = plan->if_true.operand == KF_NO_OPERAND || plan->if_false.operand == KF_NO_OPERAND;
+    switch (plan->terms[0].kind) {
+    case KF_TERM_MASK:
+        return fills ? KF_FORM_MASK_FILL : KF_FORM_MASK_WHERE;
+    case KF_TERM_BAND:
+        return fills ? KF_FORM_BAND_FILL : KF_FORM_ANY;
+    case KF_TERM_COMPARE:
+        return suits_strips(plan, layout) ? KF_FORM_COMPARE : KF_FORM_ANY;
+    default:
+        return KF_FORM_ANY;
+    }
+}
+
+static void fix_slot(kf_slots *slots, const kf_layout *layout, int8_t *operand)
+{
+    slots->operands[slots->count++] = operand_of(*operand, layout);
+    if (*operand != KF_NO_OPERAND)
+        *operand = (int8_t)(slots->count - 1);
 }
 
 void kf_gather_select(kf_select_parts *parts, const kf_select_plan *plan, const kf_layout *layout, int row)
 {
+    const kf_select_form form = parts->form = form_of(plan, layout);
+    const bool swaps =
+        (form == KF_FORM_MASK_FILL || form == KF_FORM_BAND_FILL) && plan->if_true.operand != KF_NO_OPERAND;
+    parts->if_true = swaps ? plan->if_false : plan->if_true;
+    parts->if_false = swaps ? plan->if_true : plan->if_false;
+
     kf_slots *slots = &parts->slots;
     slots->operands[KF_SLOT_OUT] = &layout->operands[KF_OUT];
     slots->operands[KF_SLOT_COLUMN] = kf_index_along(row);
-    slots->operands[KF_SLOT_TRUE] = operand_of(&plan->if_true, layout);
-    slots->operands[KF_SLOT_FALSE] = operand_of(&plan->if_false, layout);
-    slots->count = KF_SLOT_FALSE + 1;
+    slots->operands[KF_SLOT_TRUE] = operand_of(parts->if_true.operand, layout);
+    slots->operands[KF_SLOT_FALSE] = operand_of(parts->if_false.operand, layout);
+    slots->count = KF_SLOT_LEFT;
     for (int i = 0; i < plan->term_count; i++) {
-        parts->terms[i] = plan->terms[i];
-        gather_term(&parts->terms[i], slots, layout);
+        kf_term *term = &parts->terms[i];
+        *term = plan->terms[i];
+        term->negated ^= swaps;
+        kf_turn_relation(term);
+        if (form == KF_FORM_ANY || form == KF_FORM_BAND_FILL) {
+            gather_term(term, slots, layout);
+            continue;
+        }
+        fix_slot(slots, layout, &term->a);
+        if (form == KF_FORM_COMPARE)
+            fix_slot(slots, layout, &term->b);
     }
 }
 
@@ -56,8 +103,8 @@ kf_gpu_select *kf_encode_select(kf_launch *launch, const kf_select_plan *plan, c
     kf_gpu_select *select = kf_launch_append(launch, NULL, sizeof *select);
     const int64_t warps = kf_encode_rows(launch, &select->rows, layout, &parts->slots, choice);
     launch->blocks = kf_divide_up(warps, KF_BLOCK_WARPS);
-    select->rows.if_true = plan->if_true.constant;
-    select->rows.if_false = plan->if_false.constant;
+    select->rows.if_true = parts->if_true.constant;
+    select->rows.if_false = parts->if_false.constant;
     select->keeps = plan->if_false.operand == KF_OUT;
     select->first_fence = select->fence_count = 0;
     select->term_count = (uint8_t)plan->term_count;
@@ -90,11 +137,30 @@ static uint32_t walkable_axes(const kf_select_plan *plan)
     return plan->term_count ? ~changing : 0;
 }
 
+static void choose_kernel(kf_launch *launch, const kf_gpu_rows *rows, kf_select_form form)
+{
+#define BY_ROUTE(name)                                                   \
+    {                                                                    \
+        name, name " by elements", name " into words", name " into bits" \
+    }
+    static const struct {
+        kf_kernel kernel;
+        const char *names[KF_ROUTE_BITS + 1];
+    } kernels[] = {
+        [KF_FORM_COPY] = {KF_KERNEL_COPY_ROWS, BY_ROUTE("copy rows")},
+        [KF_FORM_MASK_FILL] = {KF_KERNEL_MASK_FILL_ROWS, BY_ROUTE("mask fill rows")},
+        [KF_FORM_BAND_FILL] = {KF_KERNEL_BAND_FILL_ROWS, BY_ROUTE("band fill rows")},
+        [KF_FORM_MASK_WHERE] = {KF_KERNEL_MASK_WHERE_ROWS, BY_ROUTE("mask where rows")},
+        [KF_FORM_COMPARE] = {KF_KERNEL_COMPARE_STRIPS_1, BY_ROUTE("compare strips")},
+        [KF_FORM_ANY] = {KF_KERNEL_SELECT_ROWS, BY_ROUTE("select rows")},
+    };
+#undef BY_ROUTE
+    launch->kernel = (kf_kernel)((int)kernels[form].kernel + kf_log2_up(rows->strip_width));
+    launch->name = kernels[form].names[rows->route];
+}
+
 void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
 {
-    static const char *const copies[] = {"copy rows", "copy rows by elements"};
-    static const char *const selects[] = {"select rows", "select rows by elements", "select rows into words",
-                                          "select rows into bits"};
     const kf_layout *layout = &plan->layout;
     const kf_operand *out = &layout->operands[KF_OUT];
     const bool large = kf_layout_count(layout) >= (int64_t)KF_TILED_ELEMENTS * gpu->multiprocessors;
@@ -103,18 +169,27 @@ void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const
         return;
 
     const int row = out->width && layout->rank > 1 ? kf_choose_row_axis(layout, out->strides, ~0U) : 0;
-    const kf_row_choice choice = {
+    kf_select_parts parts;
+    kf_gather_select(&parts, plan, layout, row);
+    kf_row_choice choice = {
         .axis = row,
         .out_step = out->strides[row],
         .walkable = large ? walkable_axes(plan) : 0,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
         .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,
     };
-    kf_select_parts parts;
-    kf_gather_select(&parts, plan, layout, row);
-    const kf_gpu_select *select = kf_encode_select(launch, plan, layout, &parts, &choice);
-    launch->kernel = launch->used > KF_SMALL_BLOCK ? KF_KERNEL_SELECT_ROWS_LONG
-                     : plan->term_count            ? KF_KERNEL_SELECT_ROWS
-                                                   : KF_KERNEL_COPY_ROWS;
-    launch->name = (launch->kernel == KF_KERNEL_COPY_ROWS ? copies : selects)[select->rows.route];
+    /* A comparison that is broadcast is better made once and walked. */
+    if (parts.form == KF_FORM_COMPARE && !(choice.walkable & ((1U << layout->rank) - 1)))
+        choice.strip_width = layout->operands[plan->terms[0].a].width;
+    const kf_gpu_rows *rows = &kf_encode_select(launch, plan, layout, &parts, &choice)->rows;
+    if (launch->used <= KF_SMALL_BLOCK && (parts.form != KF_FORM_COMPARE || rows->strip_width)) {
+        choose_kernel(launch, rows, parts.form);
+        return;
+    }
+    /* Only the general kernel has a large block. It takes groups. */
+    if (rows->strip_width) {
+        choice.strip_width = 0;
+        kf_encode_select(launch, plan, layout, &parts, &choice);
+    }
+    choose_kernel(launch, rows, KF_FORM_ANY);
 }

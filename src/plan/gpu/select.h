@@ -4,8 +4,20 @@
 
 #include "plan/gpu/rows.h"
 
-/* A plan's terms and operands as the kernels take them. */
+/* Which kernels can take a plan. Each but the last has one term, or none. */
+typedef enum kf_select_form {
+    KF_FORM_COPY,
+    KF_FORM_MASK_FILL, /* a fill's true branch is a constant */
+    KF_FORM_BAND_FILL,
+    KF_FORM_MASK_WHERE,
+    KF_FORM_COMPARE,
+    KF_FORM_ANY
+} kf_select_form;
+
+/* A plan as the kernels take it. */
 typedef struct kf_select_parts {
+    kf_select_form form;
+    kf_branch if_true, if_false;
     kf_slots slots;
     kf_term terms[KF_MAX_PLAN_TERMS];
 } kf_select_parts;

@@ -285,8 +285,15 @@ bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const 
     select->fence_count = (uint8_t)(parts.slots.count - first_fence);
     encode_tiles(launch, select, &t, &inner, &parts.slots);
 
-    const bool copies = plan->term_count == 0 && launch->used <= KF_MEDIUM_BLOCK;
-    launch->kernel = copies ? KF_KERNEL_COPY_TILES : KF_KERNEL_SELECT_TILES;
-    launch->name = copies ? "copy tiles" : select->rows.width ? "select tiles" : "select tiles into words";
+    if (parts.form == KF_FORM_COPY && launch->used <= KF_MEDIUM_BLOCK) {
+        launch->kernel = KF_KERNEL_COPY_TILES;
+        launch->name = "copy tiles";
+    } else if (parts.form == KF_FORM_MASK_FILL || parts.form == KF_FORM_MASK_WHERE) {
+        launch->kernel = KF_KERNEL_MASK_TILES;
+        launch->name = select->rows.width ? "mask tiles" : "mask tiles into words";
+    } else {
+        launch->kernel = KF_KERNEL_SELECT_TILES;
+        launch->name = select->rows.width ? "select tiles" : "select tiles into words";
+    }
     return launch->used <= KF_LARGE_BLOCK;
 }

@@ -19,6 +19,7 @@
 #define blockIdx emulator::block
 #define gridDim emulator::grid
 
+using std::max;
 using std::min;
 
 inline void __syncthreads()
@@ -98,6 +99,11 @@ inline uint64_t __umul64hi(uint64_t a, uint64_t b)
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift)
 {
     return unsigned((uint64_t{high} << 32 | low) >> shift % 32);
+}
+
+inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift)
+{
+    return unsigned((uint64_t{high} << 32 | low) << min(shift, 32U) >> 32);
 }
 
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)

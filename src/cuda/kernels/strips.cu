@@ -1,0 +1,220 @@
+/* Selects by one comparison. Its result is needed just where it is made, so there are no groups and no jobs:
+   a team of lanes takes a strip of a row, and each lane compares and stores a few vectors of that. */
+#include "cuda/kernels/compare.cuh"
+#include "cuda/kernels/group.cuh"
+#include "cuda/kernels/load.cuh"
+
+namespace kerf
+{
+
+using masks = uint32_t[KF_STRIP];
+
+/* A lane's vectors of one operand, which lie a team apart. */
+template <int W>
+class strip
+{
+  public:
+    KF_DEVICE strip(const kf_gpu_operand &tensor, const kf_element &constant, uint64_t address, uint32_t team,
+                    const masks &needed)
+    {
+#pragma unroll
+        for (vector &v : vectors)
+            v = vector_of(constant);
+        if (tensor.aligned) {
+#pragma unroll
+            for (int k = 0; k < KF_STRIP; k++)
+                if (needed[k])
+                    vectors[k] = memory<vector>(address + k * team * KF_VECTOR_BYTES);
+        } else if (is_tensor(tensor) && (needed[0] | needed[1] | needed[2] | needed[3])) {
+            read_unaligned(tensor, address, team, needed);
+        }
+    }
+
+    /* Waits for the loads, so it comes after those of other strips have been started. */
+    KF_DEVICE void finish()
+    {
+        if (!steady_)
+            return;
+#pragma unroll
+        for (int k = KF_STRIP - 1; k >= 0; k--)
+            vectors[k] = repeated<W>(vectors[0]);
+    }
+
+    vector vectors[KF_STRIP];
+
+  private:
+    KF_DEVICE void read_unaligned(const kf_gpu_operand &tensor, uint64_t address, uint32_t team,
+                                  const masks &needed)
+    {
+        if (!is_plain(tensor, address, tensor.step, ((KF_STRIP - 1) * team + 1) * ELEMENTS<W>)) {
+            const uint64_t all = needed[0] | needed[1] << 16 | uint64_t{needed[2] | needed[3] << 16} << 32;
+#pragma unroll 1
+            for (int k = 0; k < KF_STRIP; k++) {
+#pragma unroll
+                for (int i = 1; i < KF_STRIP; i++)
+                    vectors[i - 1] = vectors[i];
+                vectors[KF_STRIP - 1] =
+                    read<W>(tensor, {}, address, tensor.step, k * team, uint16_t(all >> 16 * k));
+            }
+        } else if (tensor.step == 0) {
+            vectors[0] = {};
+            put<W>(vectors[0], 0, memory<element<W>>(address));
+            steady_ = true;
+        } else {
+            load<W> started[KF_STRIP];
+#pragma unroll
+            for (int k = 0; k < KF_STRIP; k++)
+                started[k] = {{}, address, tensor.step > 0 ? W : -W, k * team, needed[k] != 0};
+#pragma unroll
+            for (int k = 0; k < KF_STRIP; k++)
+                vectors[k] = started[k].finish();
+        }
+    }
+
+    bool steady_ = false; /* only the first element has been loaded, and it stands for all */
+};
+
+template <int W>
+class strip_lane
+{
+  public:
+    KF_DEVICE strip_lane(parameters params, const kf_gpu_select &select)
+        : select_(select), rows_(select.rows),
+          point_(params, rows_.groups, group_number(rows_, thread_in_grid())), team_(1U << rows_.spread)
+    {
+        along_ = int32_t((threadIdx.x & (team_ - 1)) * ELEMENTS<W> - lead_at(rows_, address(KF_SLOT_OUT)));
+        const auto column = int64_t(point_.of(operands_of(select)[KF_SLOT_COLUMN]));
+        const bool exists = group_number(rows_, thread_in_grid()) < rows_.groups.count;
+        const int32_t left = exists ? narrowed(rows_.length - column) - along_ : 0;
+#pragma unroll
+        for (int k = 0; k < KF_STRIP; k++)
+            valid_[k] = first_elements(left - int32_t(k * team_ * ELEMENTS<W>)) & WHOLE<W>;
+        if (column == 0)
+            valid_[0] &= ~first_elements(-along_);
+    }
+
+    KF_DEVICE void run(const kf_term &term)
+    {
+        test(term);
+        if (rows_.width == W)
+            store_vectors();
+        else if (rows_.width == 0)
+            store_bits();
+        else if constexpr (W > 1)
+            store_bytes();
+    }
+
+  private:
+    KF_DEVICE uint64_t address(int slot) const
+    {
+        return point_.of(operands_of(select_)[slot], along_);
+    }
+
+    KF_DEVICE strip<W> start(int slot, const kf_element &constant, const masks &needed) const
+    {
+        const kf_gpu_operand &operand = operands_of(select_)[slot];
+        return {operand, constant, is_tensor(operand) ? address(slot) : 0, team_, needed};
+    }
+
+    KF_DEVICE void test(const kf_term &term)
+    {
+        strip<W> left = start(KF_SLOT_LEFT, term.as.constant, valid_);
+        strip<W> right = start(KF_SLOT_RIGHT, term.as.constant, valid_);
+        left.finish();
+        right.finish();
+        if (term.magnitude) {
+#pragma unroll
+            for (vector &v : left.vectors)
+                clear_signs<W>(v, term);
+        }
+        const uint32_t negation = term.negated ? ALL : 0;
+        with_comparison<W>(term, [&](auto related) {
+#pragma unroll
+            for (int k = 0; k < KF_STRIP; k++)
+                truths_[k] = (related(left.vectors[k], right.vectors[k]) ^ negation) & valid_[k];
+        });
+    }
+
+    /* A branch that was compared comes from the cache. */
+    KF_DEVICE void store_vectors() const
+    {
+        masks written, untrue;
+#pragma unroll
+        for (int k = 0; k < KF_STRIP; k++) {
+            written[k] = select_.keeps && !truths_[k] ? 0 : valid_[k];
+            untrue[k] = written[k] & ~truths_[k];
+        }
+        strip<W> if_true = start(KF_SLOT_TRUE, rows_.if_true, truths_);
+        strip<W> if_false = start(KF_SLOT_FALSE, rows_.if_false, untrue);
+        if_true.finish();
+        if_false.finish();
+        const uint64_t out = address(KF_SLOT_OUT);
+#pragma unroll
+        for (int k = 0; k < KF_STRIP; k++)
+            if (written[k])
+                store<W>(out + k * team_ * KF_VECTOR_BYTES,
+                         blend<W>(truths_[k], if_true.vectors[k], if_false.vectors[k]), written[k]);
+    }
+
+    /* Both branches are constants. */
+    KF_DEVICE void store_bytes() const
+    {
+        const uint64_t out = address(KF_SLOT_OUT);
+#pragma unroll
+        for (int k = 0; k < KF_STRIP; k++) {
+            const vector bytes = blend<1>(truths_[k], vector_of(rows_.if_true), vector_of(rows_.if_false));
+            const uint64_t to = out + k * team_ * ELEMENTS<W>;
+            if (valid_[k] == WHOLE<W>)
+                memory<element<ELEMENTS<W>>>(to) = get<ELEMENTS<W>>(bytes, 0);
+            else if (valid_[k])
+                store_elements<1>(to, bytes, valid_[k] & WHOLE<W>);
+        }
+    }
+
+    /* Each 2W lanes hold one word between them. */
+    KF_DEVICE void store_bits() const
+    {
+        const uint32_t place = lane() % (2 * W) * ELEMENTS<W>;
+        const uint64_t out = address(KF_SLOT_OUT);
+        const bool whole = !__any_sync(ALL, (valid_[0] & valid_[KF_STRIP - 1]) != WHOLE<W>);
+        const auto joined = [&](uint32_t field) {
+            uint32_t word = field << place;
+#pragma unroll
+            for (int partner = 1; partner < 2 * W; partner *= 2)
+                word |= __shfl_xor_sync(ALL, word, partner);
+            return word;
+        };
+#pragma unroll
+        for (int k = 0; k < KF_STRIP; k++) {
+            const uint32_t bits = joined(truths_[k]);
+            const uint32_t valid = whole ? ALL : joined(valid_[k]);
+            if (place == 0)
+                store_in_word(out + k * team_ * ELEMENTS<W>, bits, valid);
+        }
+    }
+
+    const kf_gpu_select &select_;
+    const kf_gpu_rows &rows_;
+    point point_;
+    uint32_t team_;
+    int32_t along_ = 0;
+    masks valid_, truths_;
+};
+
+template <int W>
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+    compare_strips(const __grid_constant__ block<KF_SMALL_BLOCK> given)
+{
+    const parameters params = {&given};
+    const kf_gpu_select &select = *params.at<kf_gpu_select>(0);
+    strip_lane<W> own(params, select);
+    await_turn();
+    own.run(*params.at<kf_term>(select.terms));
+}
+
+} // namespace kerf
+
+const kf_cuda_kernel kf_compare_strips_1 = kerf::entry(kerf::compare_strips<1>);
+const kf_cuda_kernel kf_compare_strips_2 = kerf::entry(kerf::compare_strips<2>);
+const kf_cuda_kernel kf_compare_strips_4 = kerf::entry(kerf::compare_strips<4>);
+const kf_cuda_kernel kf_compare_strips_8 = kerf::entry(kerf::compare_strips<8>);
