@@ -17,6 +17,7 @@ sources += files(
   'sparse.c',
   'threads.c',
   'tile.c',
+  'tiling.c',
   'window.c',
 )
 dependencies += dependency('openmp', language: 'c')

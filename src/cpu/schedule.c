@@ -1,29 +1,36 @@
 #include "cpu/schedule.h"
 
 #include "cpu/kernels.h"
+#include "cpu/tiling.h"
 
+/* For sharing work out. */
 enum {
     /* About the work that waking a thread costs. */
     THREAD_BYTES = 128 << 10,
     ONE_THREAD_BYTES = 2 * THREAD_BYTES,
     /* Further pieces even out uneven work, but each starts with nothing prefetched. */
     PIECE_BYTES = 256 << 10,
-    /* A smaller share may still be in its core's cache from the call before. Its pieces are dealt out
-       the same way each time. */
+    /* A smaller share may still be in its core's cache from the call before, so its pieces are dealt out the
+       same way each time. */
     UNCACHED_SHARE_BYTES = 4 << 20,
     /* A smaller share is found in the second-level cache, as fast without prefetching. */
-    PREFETCHED_SHARE_BYTES = 1 << 20,
-    /* Enough to cover the memory's latency, and little enough to stay in the first-level cache. */
-    LEAD_BYTES = 8 << 10,
+    PREFETCHED_SHARE_BYTES = 1 << 20
+};
+
+/* For shaping tiles. */
+enum {
     /* A streamed tile is read and then written. Small ones let the two phases overlap. */
     STREAMED_TILE_BYTES = 4 << 10,
+    /* A shorter run of the output has too few whole cache lines to stream. */
     STREAMED_RUN_BYTES = 256,
-    /* Going from tile to tile takes about as long as putting this much through a buffer. */
-    SMALLEST_TILE_BYTES = 4 << 10,
     /* A row this long is streamed by itself. Shorter ones are joined in a buffer, to make whole lines. */
     LONG_ROW_BYTES = 2 << 10,
-    /* Shorter rows are joined into one, since part of a vector costs as much as all of it. */
-    SHORTEST_ROW_BYTES = 128
+    /* Going from tile to tile takes about as long as putting this much through a buffer, */
+    SMALLEST_TILE_BYTES = 4 << 10,
+    /* and going from row to row as long as this much. Shorter rows are joined into one. */
+    SHORTEST_ROW_BYTES = 320,
+    /* In a tile that transposes, joining rows would send every operand through a buffer. */
+    SHORTEST_CROSSED_ROW_BYTES = 128
 };
 
 kf_split kf_split_work(int64_t units, int64_t bytes, bool is_uneven, int threads)
@@ -63,113 +70,12 @@ static int64_t buffered_width(const kf_operand *operand, int rank)
     return step;
 }
 
-static bool is_out_of_order(const kf_operand *operand, int rank)
+static int64_t widest_of(const kf_layout *layout)
 {
-    int64_t largest = 0;
-    for (int axis = 0; operand->base && axis < rank; axis++) {
-        const int64_t stride = kf_abs(operand->strides[axis]);
-        if (stride && stride < largest)
-            return true;
-        largest = kf_max(largest, stride);
-    }
-    return false;
-}
-
-/* Makes the tile cover runs of about this many bytes of the output and of each input in another order.
-   Returns its elements, or just something above the limit. */
-static int64_t cover_runs(int64_t *extents, const kf_layout *layout, int64_t run_bytes, int64_t widest,
-                          int64_t limit)
-{
-    for (int axis = 0; axis < layout->rank; axis++)
-        extents[axis] = 1;
-    for (int i = 0; i < layout->operand_count; i++) {
-        const kf_operand *operand = &layout->operands[i];
-        if (i != KF_OUT && !is_out_of_order(operand, layout->rank))
-            continue;
-        const int64_t run =
-            kf_max(run_bytes * kf_max(operand->width, 1) / widest, kf_min(run_bytes, KF_LINE_BYTES));
-        for (int axis = 0; axis < layout->rank; axis++)
-            if (operand->strides[axis])
-                extents[axis] = kf_clamp(kf_divide_up(run, kf_abs(operand->strides[axis])), extents[axis],
-                                         layout->extents[axis]);
-    }
-    int64_t elements = 1;
-    for (int axis = 0; axis < layout->rank && elements <= limit; axis++)
-        elements *= extents[axis];
-    return elements;
-}
-
-/* An extent of at most most that cuts an axis into parts of whole grains, and leaves no sliver if it can. */
-static int64_t even_extent(int64_t space, int64_t most, int64_t grain)
-{
-    if (most >= space || most < grain)
-        return kf_min(most, space);
-    const int64_t grains = kf_divide_up(space, grain);
-    return kf_divide_up(grains, kf_divide_up(grains, most / grain)) * grain;
-}
-
-static bool has_other_order(const kf_layout *layout)
-{
-    for (int i = 1; layout->rank > 1 && i < layout->operand_count; i++)
-        if (is_out_of_order(&layout->operands[i], layout->rank))
-            return true;
-    return false;
-}
-
-/* Chooses tiles of at most limit elements. tiling->transposes is set already. */
-static void choose_tiles(kf_tiling *tiling, const kf_layout *layout, int64_t widest, int64_t limit)
-{
-    const bool cuts = kf_layout_count(layout) > limit;
-    int64_t elements = 1, run = tiling->transposes ? 8 * KF_LINE_BYTES : 0;
-    while (cuts && run && (elements = cover_runs(tiling->extents, layout, run, widest, limit)) > limit)
-        run /= 2;
-    const int64_t grain = tiling->transposes ? KF_LINE_BYTES / widest : KF_WORD_BITS;
-    tiling->layout = layout;
-    tiling->spanned = tiling->whole = 0;
-    tiling->count = 1;
-    for (int axis = 0; axis < layout->rank; axis++) {
-        int64_t extent = layout->extents[axis];
-        if (cuts) {
-            const int64_t least = run ? tiling->extents[axis] : 1;
-            extent = even_extent(extent, limit / (elements / least), grain);
-            elements = elements / least * extent;
-            tiling->count *= kf_divide_up(layout->extents[axis], extent);
-        }
-        tiling->extents[axis] = extent;
-        tiling->spanned |= (kf_axes)(extent > 1) << axis;
-        tiling->whole |= (kf_axes)(extent == layout->extents[axis]) << axis;
-    }
-}
-
-/* Rows that go on into the next tile are best prefetched from nearby. So are those of a tile that is too
-   large for the next to fit in the cache beside it. */
-static void choose_lead(kf_tiling *tiling, int64_t widest)
-{
-    tiling->lead = 0;
-    if (!tiling->looks_ahead || tiling->transposes || !tiling->spanned)
-        return;
-    const int axis = 31 - __builtin_clz(tiling->spanned);
-    const int64_t bytes = kf_frame_size(tiling, tiling->spanned, tiling->extents) * widest;
-    tiling->lead_axis = axis;
-    if (tiling->cut_axes[0] == axis || bytes > KF_BUFFER_BYTES)
-        tiling->lead = kf_min(kf_divide_up(tiling->extents[axis] * LEAD_BYTES, bytes), tiling->extents[axis]);
-}
-
-/* Orders the tiles, with the axes along which the condition varies slowest, and shares them out. */
-static void share_tiles(kf_schedule *schedule, kf_axes late, int64_t widest, int64_t bytes,
-                        kf_machine machine)
-{
-    kf_tiling *tiling = &schedule->tiling;
-    const kf_axes cut = kf_all_axes(tiling->layout->rank) & ~tiling->whole;
-    const kf_axes groups[] = {cut & ~late, cut & late};
-    tiling->cut_count = 0;
-    for (int i = 0; i < 2; i++)
-        for (kf_axes axes = groups[i]; axes; axes = kf_later_axes(axes))
-            tiling->cut_axes[tiling->cut_count++] = (uint8_t)kf_first_axis(axes);
-    schedule->split = kf_split_work(tiling->count, bytes, late != 0, machine.threads);
-    tiling->looks_ahead =
-        tiling->count > 1 && bytes > (int64_t)PREFETCHED_SHARE_BYTES * schedule->split.threads;
-    choose_lead(tiling, widest);
+    int64_t widest = 1;
+    for (int i = 0; i < layout->operand_count; i++)
+        widest = kf_max(widest, buffered_width(&layout->operands[i], layout->rank));
+    return widest;
 }
 
 /* About the bytes of the cache lines that hold a layout's tensors, counting a broadcast one once. */
@@ -215,22 +121,22 @@ static bool has_long_rows(const kf_select_plan *plan)
            layout->extents[0] * source->width >= LONG_ROW_BYTES;
 }
 
-/* Whether rows along the first two axes need no buffer, and none is read twice. */
-static bool is_read_in_place(const kf_select_plan *plan)
+/* Whether every operand is used where it lies, in rows along the first two axes, and none is read twice. */
+static bool needs_no_buffer(const kf_select_plan *plan, int64_t widest)
 {
     const kf_layout *layout = &plan->layout;
-    for (int i = 0; i < layout->operand_count; i++) {
-        const kf_operand *operand = &layout->operands[i];
-        if (operand->base && operand->strides[0] && operand->strides[0] != kf_max(operand->width, 1))
+    if (layout->extents[0] < KF_WORD_BITS || layout->extents[0] * widest < SHORTEST_ROW_BYTES)
+        return false;
+    for (const kf_operand *o = layout->operands; o < layout->operands + layout->operand_count; o++)
+        if (o->base && o->strides[0] && o->strides[0] != kf_max(o->width, 1))
             return false;
-    }
     for (const kf_term *term = plan->terms; term < plan->terms + plan->term_count; term++) {
         const bool compares = term->kind == KF_TERM_COMPARE && kf_family_of(term->dtype) != KF_COMPLEX &&
                               term->a != plan->if_true.operand && term->a != plan->if_false.operand;
         if (!compares && term->kind != KF_TERM_MASK && term->kind != KF_TERM_BAND)
             return false;
     }
-    return layout->extents[0] >= SHORTEST_ROW_BYTES;
+    return true;
 }
 
 /* Whether every tensor's rows lie evenly apart along the third axis too. */
@@ -242,72 +148,94 @@ static bool has_even_rows(const kf_layout *layout)
     return true;
 }
 
-static int64_t most_elements(const kf_schedule *schedule, const kf_select_plan *plan, int64_t widest)
+static kf_room buffer_room(const kf_layout *layout, int64_t widest)
+{
+    return (kf_room){KF_BUFFER_BYTES / widest, KERF_MAX_RANK, widest, kf_has_other_order(layout)};
+}
+
+/* A copy that stays on one thread and in its order gains nothing from tiles. */
+static kf_room room_to_move(const kf_layout *layout, int64_t bytes)
+{
+    kf_room room = buffer_room(layout, layout->operands[KF_OUT].width);
+    if (!room.transposes && bytes < ONE_THREAD_BYTES)
+        room.elements = ONE_THREAD_BYTES;
+    return room;
+}
+
+static kf_room room_to_select(const kf_select_plan *plan, bool streams)
 {
     const kf_layout *layout = &plan->layout;
-    const bool transposes = schedule->tiling.transposes;
-    const int64_t usual =
-        (schedule->streams && !schedule->is_move && !transposes ? STREAMED_TILE_BYTES : KF_BUFFER_BYTES) /
-        widest;
-    if (transposes || plan->term_count == 0)
-        return usual;
+    kf_room room = buffer_room(layout, widest_of(layout));
+    if (room.transposes)
+        return room;
     const int64_t plane = layout->extents[0] * (layout->rank > 1 ? layout->extents[1] : 1);
-    if (plane < usual)
-        return layout->rank > 2 && plane * widest >= SMALLEST_TILE_BYTES && !has_even_rows(layout) ? plane
-                                                                                                   : usual;
-    return !schedule->streams && is_read_in_place(plan) ? kf_min(plane, KF_BUFFER_BYTES) : usual;
+    if (streams) {
+        room.elements = STREAMED_TILE_BYTES / room.widest;
+    } else if (plane >= room.elements && needs_no_buffer(plan, room.widest)) {
+        room.elements = KF_BUFFER_BYTES;
+        room.axes = 2;
+    } else if (layout->rank > 2 && plane >= SMALLEST_TILE_BYTES / room.widest && !has_even_rows(layout)) {
+        room.axes = 2;
+    }
+    return room;
+}
+
+static kf_frame choose_frame(const kf_tiling *tiling, int64_t widest)
+{
+    const int64_t shortest =
+        tiling->transposes ? SHORTEST_CROSSED_ROW_BYTES * (widest < 8 ? 1 : 2) : SHORTEST_ROW_BYTES;
+    const kf_axes along = tiling->extents[0] * widest >= shortest ? 1 : tiling->spanned;
+    return (kf_frame){along, tiling->spanned & ~along};
+}
+
+static void share_tiles(kf_schedule *schedule, kf_room room, int64_t bytes, bool is_uneven,
+                        kf_machine machine)
+{
+    schedule->frame = (kf_frame){schedule->tiling.spanned, 0};
+    schedule->split = kf_split_work(schedule->tiling.count, bytes, is_uneven, machine.threads);
+    if (bytes > (int64_t)PREFETCHED_SHARE_BYTES * schedule->split.threads)
+        kf_look_ahead(&schedule->tiling, room.widest);
 }
 
 void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_machine machine)
 {
     const kf_layout *layout = &plan->layout;
-    const int64_t count = kf_layout_count(layout), bytes = bytes_moved(layout);
-    int64_t widest = 1;
-    for (int i = 0; i < layout->operand_count; i++)
-        widest = kf_max(widest, buffered_width(&layout->operands[i], layout->rank));
-
+    const int64_t bytes = bytes_moved(layout);
     const bool copies = plan->term_count == 0;
-    kf_tiling *tiling = &schedule->tiling;
-    tiling->transposes = has_other_order(layout);
     schedule->streams = should_stream(layout, bytes, machine) && (copies || plan->if_false.operand != KF_OUT);
     schedule->is_move = copies && (!schedule->streams || has_long_rows(plan));
-    const bool is_one_move = schedule->is_move && !tiling->transposes && bytes < ONE_THREAD_BYTES;
-    choose_tiles(tiling, layout, widest, is_one_move ? count : most_elements(schedule, plan, widest));
-    if (tiling->transposes && schedule->streams && output_run(layout, tiling->extents) < LONG_ROW_BYTES) {
-        schedule->streams = false;
-        schedule->is_move = copies;
-    }
-
-    const int64_t row = tiling->extents[0];
-    const kf_axes along = row >= KF_SHORTEST_ROW && row * widest >= SHORTEST_ROW_BYTES ? 1 : tiling->spanned;
-    schedule->frame = (kf_frame){along, tiling->spanned & ~along};
+    const kf_room room =
+        schedule->is_move ? room_to_move(layout, bytes) : room_to_select(plan, schedule->streams);
 
     /* Tiles that share a broadcast condition follow each other, so that it is evaluated once for all. */
     kf_axes late = 0;
-    for (int i = 0; tiling->count > 1 && !tiling->transposes && i < plan->term_count; i++)
+    for (int i = 0; !room.transposes && i < plan->term_count; i++)
         late |= kf_term_axes(&plan->terms[i], layout);
-    share_tiles(schedule, late, widest, kf_max(bytes, count), machine);
+    kf_choose_tiles(&schedule->tiling, layout, room, late);
+    if (schedule->streams && room.transposes &&
+        output_run(layout, schedule->tiling.extents) < LONG_ROW_BYTES) {
+        schedule->streams = false;
+        schedule->is_move = copies;
+    }
+    share_tiles(schedule, room, kf_max(bytes, kf_layout_count(layout)), !copies, machine);
+    schedule->frame = choose_frame(&schedule->tiling, room.widest);
 }
 
 void kf_schedule_exchange(kf_schedule *schedule, const kf_layout *layout, kf_machine machine)
 {
     const int64_t width = layout->operands[KF_OUT].width;
-    kf_tiling *tiling = &schedule->tiling;
-    tiling->transposes = schedule->is_move = schedule->streams = false;
-    choose_tiles(tiling, layout, width, KF_BUFFER_BYTES / 2 / width);
-    schedule->frame = (kf_frame){tiling->spanned, 0};
-    share_tiles(schedule, 0, width, 2 * kf_layout_count(layout) * width, machine);
+    const kf_room room = {KF_BUFFER_BYTES / 2 / width, KERF_MAX_RANK, width, false};
+    schedule->is_move = schedule->streams = false;
+    kf_choose_tiles(&schedule->tiling, layout, room, 0);
+    share_tiles(schedule, room, 2 * kf_layout_count(layout) * width, false, machine);
 }
 
 void kf_schedule_window(kf_schedule *schedule, const kf_layout *layout, kf_machine machine)
 {
-    const int64_t width = layout->operands[KF_OUT].width, bytes = 2 * kf_layout_count(layout) * width;
-    kf_tiling *tiling = &schedule->tiling;
-    tiling->transposes = has_other_order(layout);
-    schedule->streams = should_stream(layout, bytes, machine) && !tiling->transposes;
+    const int64_t bytes = 2 * kf_layout_count(layout) * layout->operands[KF_OUT].width;
+    const kf_room room = room_to_move(layout, bytes);
+    schedule->streams = should_stream(layout, bytes, machine) && !room.transposes;
     schedule->is_move = true;
-    const bool is_one_tile = !tiling->transposes && bytes < ONE_THREAD_BYTES;
-    choose_tiles(tiling, layout, width, (is_one_tile ? bytes : KF_BUFFER_BYTES) / width);
-    schedule->frame = (kf_frame){tiling->spanned, 0};
-    share_tiles(schedule, 0, width, bytes, machine);
+    kf_choose_tiles(&schedule->tiling, layout, room, 0);
+    share_tiles(schedule, room, bytes, false, machine);
 }

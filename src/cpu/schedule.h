@@ -7,10 +7,9 @@
 
 enum {
     KF_BUFFER_BYTES = 16 << 10, /* one operand of a tile that is not used where it lies */
-    KF_SHORTEST_ROW = 32,       /* elements in a row, if a tile has several */
-    /* A tile has at most a buffer's worth of bits. Rows are padded to whole words, and one more may be read.
-     */
-    KF_TILE_WORDS = KF_BUFFER_BYTES / KF_SHORTEST_ROW + 1,
+    /* A tile has at most a bit for each byte of a buffer. Padding rows to whole words may double that, and
+       one more word may be read. */
+    KF_TILE_WORDS = 2 * KF_BUFFER_BYTES / 64 + 1,
     KF_MAX_THREADS = 256,
     KF_PIECES_PER_THREAD = 8
 };

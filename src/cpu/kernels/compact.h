@@ -133,8 +133,14 @@ ALWAYS_INLINE void gather_elements(cursor *c, const block *b, int width)
             memcpy(out + i * width, from + b->list[i] * stride, width);
         return;
     }
+    /* If rows lie side by side, each element is on a line of its own, which later rows read along. */
+    const int64_t pitch = c->layout->operands[0].strides[1];
+    const int64_t ahead = kf_abs(pitch) >= kf_min(kf_abs(stride), KF_LINE_BYTES) ? 0
+                          : pitch < 0                                            ? -KF_LINE_BYTES
+                                                                                 : KF_LINE_BYTES;
     for (int64_t i = 0; i < count; i++) {
         const int64_t offset = advance_to(c, first + b->list[i], length, true) * stride;
+        prefetch(c->row + offset, ahead);
         memcpy(out + i * width, c->row + offset, width);
     }
 }
