@@ -83,6 +83,7 @@ static kerf_status check_windows(const kerf_context *ctx, frame *f, const kf_win
             request->writes ? kf_broadcast_extent(request->source, axis, x->rank) : w->size;
     }
     TRY(kf_check_shape(f->shape.rank, f->shape.extents, "the window"));
+    TRY(kf_check_bytes(x->dtype, f->shape.rank, f->shape.extents, "the window"));
     for (int i = 0; i < request->count; i++)
         TRY(check_positions(ctx, f, &request->windows[i], request->writes));
     return KERF_OK;

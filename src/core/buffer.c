@@ -97,9 +97,7 @@ kerf_status kf_host_list(void **list, int count, size_t item_bytes)
 
 kerf_status kf_allocate(kerf_context *ctx, kerf_tensor *t)
 {
-    if (kf_product(t->rank, t->shape) > KERF_MAX_SIZE / kf_stride_unit(t->dtype))
-        return FAIL(KERF_ERROR_SHAPE, "the size of a %s tensor of shape %s overflows the limit of 2^60 bytes",
-                    kerf_dtype_name(t->dtype), kf_shape_text(t).text);
+    TRY(kf_check_bytes(t->dtype, t->rank, t->shape, "a new tensor"));
     kf_scratch memory;
     const int step = t->dtype == KERF_BIT ? SIZE_STEP : 1;
     TRY(kf_scratch_take(ctx, &memory, (size_t)(kf_divide_up(kf_span_of(t).end, step) * step)));

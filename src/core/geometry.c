@@ -28,6 +28,14 @@ kerf_status kf_check_shape(int rank, const int64_t *shape, const char *name)
     return KERF_OK;
 }
 
+kerf_status kf_check_bytes(kerf_dtype dtype, int rank, const int64_t *shape, const char *name)
+{
+    if (kf_product(rank, shape) <= KERF_MAX_SIZE >> __builtin_ctz((unsigned)kf_stride_unit(dtype)))
+        return KERF_OK;
+    return FAIL(KERF_ERROR_SHAPE, "the size of %s of dtype %s and shape %s overflows the limit of 2^60 bytes",
+                name, kerf_dtype_name(dtype), kf_list_text(shape, rank).text);
+}
+
 /* Every element's offset must be within the limit, since a view can start at any of them. */
 static bool bit_offset_fits(const kerf_tensor *t)
 {

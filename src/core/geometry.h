@@ -28,6 +28,9 @@ static inline bool kf_is_plainly_valid(const kerf_tensor *t)
     return all < small;
 }
 
+/* For a shape that has passed kf_check_shape. */
+kerf_status kf_check_bytes(kerf_dtype dtype, int rank, const int64_t *shape, const char *name);
+
 /* The rest of this file, and of the library, relies on this check to rule out overflow. */
 static inline kerf_status kf_check_tensor(const kerf_tensor *t, const char *name)
 {

@@ -251,6 +251,9 @@ static void bad_writes(checker *k)
                  kerf_window_write(ctx, x, LIST_OF(kerf_window, {.boundary = KERF_EDGE}), y));
     BAD_ARGUMENT("tail is 1",
                  kerf_window_write(ctx, x, LIST_OF(kerf_window, {.tail = KERF_TAIL_CONSTANT}), y));
+    const kerf_tensor *endless = expanded(k, given(k, "f32[] 0"), SHAPE(KERF_MAX_SIZE / 3, 1));
+    BAD_SHAPE("the size of the window",
+              kerf_window_write(ctx, x, LIST_OF(kerf_window, {.boundary = KERF_WRAP}), endless));
     BAD_SHAPE("values of shape [2]", kerf_window_write(ctx, x, NULL, 0, pair));
     BAD_DTYPE("values is f16 (item 1 of the list)",
               kerf_copy_many(ctx, LIST_OF(kerf_transfer, {.x = x, .values = y}, {.x = y, .values = half})));
