@@ -70,7 +70,7 @@ void kf_encode_operand(kf_launch *launch, kf_gpu_operand *encoded, const kf_trav
         *(k < near ? &encoded->weights[k] : &far[k - near]) = stride - carried;
         carried = stride * (uint64_t)level->extent;
         alignment |= stride;
-        reach += (uint64_t)kf_min(kf_abs((int64_t)carried), INT32_MAX);
+        reach += (uint64_t)kf_abs(kf_clamp((int64_t)carried, -INT32_MAX, INT32_MAX));
     }
     if (reach >= INT32_MAX || near < traversal->depth) {
         traversal->space->wide = true;
