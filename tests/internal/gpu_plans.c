@@ -1,4 +1,6 @@
 /* The GPU planner's choices, for tensors that need not exist and a device that is only described. */
+#include <string.h>
+
 #include "internal/views.h"
 #include "plan/gpu/schedule.h"
 
@@ -27,10 +29,26 @@ Test(gpu_plan, the_outputs_layout_decides_the_route)
     cr_expect_eq(launch.vector_bytes, 2);
 
     const kerf_tensor truths = view_at(X, KERF_BOOL, SHAPE(1000), NULL);
-    cr_expect_str_eq(schedule(view_at(1, KERF_BIT, SHAPE(1000), NULL), &h100, NULL, truths),
-                     "select rows into words");
-    cr_expect_str_eq(schedule(view_at(0, KERF_BIT, SHAPE(1000), STRIDES(3)), &h100, NULL, truths),
-                     "select rows into bits");
+    cr_expect(strstr(schedule(view_at(1, KERF_BIT, SHAPE(1000), NULL), &h100, NULL, truths), "into words"),
+              "%s", launch.name);
+    cr_expect(
+        strstr(schedule(view_at(0, KERF_BIT, SHAPE(1000), STRIDES(3)), &h100, NULL, truths), "into bits"),
+        "%s", launch.name);
+}
+
+static int index_bits_for(int64_t rows, int64_t row_stride)
+{
+    schedule(view_at(0, KERF_U8, SHAPE(rows, 1025), NULL), &h100, NULL,
+             view_at(X, KERF_U8, SHAPE(rows, 1025), STRIDES(row_stride, -1)));
+    return launch.index_bits;
+}
+
+Test(gpu_plan, the_index_width_follows_the_span_as_well_as_the_count)
+{
+    cr_expect_eq(index_bits_for(1 << 20, 1025), 32);
+    cr_expect_eq(index_bits_for(2097153, 0), 64);
+    cr_expect_eq(index_bits_for(3, INT64_C(1) << 31), 64);
+    cr_expect_eq(index_bits_for(3, -(INT64_C(1) << 30)), 64);
 }
 
 static const char *schedule_transpose(int64_t side, const kf_gpu *gpu, const kerf_condition *c)
