@@ -14,7 +14,10 @@ enum {
        same way each time. */
     UNCACHED_SHARE_BYTES = 4 << 20,
     /* A smaller share is found in the second-level cache, as fast without prefetching. */
-    PREFETCHED_SHARE_BYTES = 1 << 20
+    PREFETCHED_SHARE_BYTES = 1 << 20,
+    /* How far ahead to prefetch a share that may be cached, and one that is not. */
+    NEAR_BYTES = 2 << 10,
+    FAR_BYTES = 8 << 10
 };
 
 /* For shaping tiles. */
@@ -193,8 +196,9 @@ static void share_tiles(kf_schedule *schedule, kf_room room, int64_t bytes, bool
 {
     schedule->frame = (kf_frame){schedule->tiling.spanned, 0};
     schedule->split = kf_split_work(schedule->tiling.count, bytes, is_uneven, machine.threads);
-    if (bytes > (int64_t)PREFETCHED_SHARE_BYTES * schedule->split.threads)
-        kf_look_ahead(&schedule->tiling, room.widest);
+    const int64_t share = bytes / schedule->split.threads;
+    if (share > PREFETCHED_SHARE_BYTES)
+        kf_look_ahead(&schedule->tiling, room.widest, share < UNCACHED_SHARE_BYTES ? NEAR_BYTES : FAR_BYTES);
 }
 
 void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_machine machine)

@@ -6,7 +6,6 @@
 #include "plan/select.h"
 
 enum {
-    KF_BUFFER_BYTES = 16 << 10, /* one operand of a tile that is not used where it lies */
     /* A tile has at most a bit for each byte of a buffer. Padding rows to whole words may double that, and
        one more word may be read. */
     KF_TILE_WORDS = 2 * KF_BUFFER_BYTES / 64 + 1,

@@ -5,6 +5,9 @@
 #include "core/portable.h"
 #include "plan/layout.h"
 
+/* For one operand of a tile that is not used where it lies. */
+enum { KF_BUFFER_BYTES = 16 << 10 };
+
 /* A set of a layout's axes: bit i is axis i. */
 typedef uint32_t kf_axes;
 

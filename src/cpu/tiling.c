@@ -2,12 +2,8 @@
 
 #include "cpu/kernels.h"
 
-enum {
-    /* Enough to cover the memory's latency, and little enough to stay in the first-level cache. */
-    LEAD_BYTES = 8 << 10,
-    /* Longer runs on both sides of a transpose gain nothing. */
-    LONGEST_RUN_BYTES = 512
-};
+/* Longer runs on both sides of a transpose gain nothing. */
+enum { LONGEST_RUN_BYTES = 512 };
 
 static bool is_out_of_order(const kf_operand *operand, int rank)
 {
@@ -106,7 +102,7 @@ void kf_choose_tiles(kf_tiling *tiling, const kf_layout *layout, kf_room room, k
 
 /* Rows that go on into the next tile are best prefetched from nearby. So are those of a tile that is too
    large for the next to fit in the cache beside it. */
-void kf_look_ahead(kf_tiling *tiling, int64_t widest)
+void kf_look_ahead(kf_tiling *tiling, int64_t widest, int64_t lead_bytes)
 {
     tiling->looks_ahead = tiling->count > 1;
     if (!tiling->looks_ahead || tiling->transposes || !tiling->spanned)
@@ -114,6 +110,6 @@ void kf_look_ahead(kf_tiling *tiling, int64_t widest)
     const int axis = 31 - __builtin_clz(tiling->spanned);
     const int64_t bytes = kf_frame_size(tiling, tiling->spanned, tiling->extents) * widest;
     tiling->lead_axis = axis;
-    if (tiling->cut_axes[0] == axis || bytes > 2 * (int64_t)LEAD_BYTES)
-        tiling->lead = kf_divide_up(tiling->extents[axis] * kf_min(LEAD_BYTES, bytes), bytes);
+    if (tiling->cut_axes[0] == axis || bytes > KF_BUFFER_BYTES)
+        tiling->lead = kf_divide_up(tiling->extents[axis] * kf_min(lead_bytes, bytes), bytes);
 }

@@ -17,7 +17,7 @@ bool kf_has_other_order(const kf_layout *layout);
 /* The tiling borrows the layout. Tiles count along the late axes slowest. */
 void kf_choose_tiles(kf_tiling *tiling, const kf_layout *layout, kf_room room, kf_axes late);
 
-/* Turns prefetching on. */
-void kf_look_ahead(kf_tiling *tiling, int64_t widest);
+/* Turns prefetching on, about this many bytes ahead if the order of the tiles allows. */
+void kf_look_ahead(kf_tiling *tiling, int64_t widest, int64_t lead_bytes);
 
 #endif
