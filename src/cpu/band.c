@@ -74,12 +74,12 @@ static inline void step_edge(edge *e, int axis)
 static inline void set_bits(uint64_t *words, uint64_t first, uint64_t last)
 {
     const uint64_t head = first / KF_WORD_BITS, tail = (last - 1) / KF_WORD_BITS;
-    uint64_t bits = UINT64_MAX << (first % KF_WORD_BITS);
-    for (uint64_t i = head; i < tail; i++) {
-        words[i] |= bits;
-        bits = UINT64_MAX;
-    }
-    words[tail] |= bits & UINT64_MAX >> (-last % KF_WORD_BITS);
+    const uint64_t from_first = UINT64_MAX << (first % KF_WORD_BITS),
+                   to_last = UINT64_MAX >> (-last % KF_WORD_BITS);
+    words[head] |= from_first & (head == tail ? to_last : UINT64_MAX);
+    words[tail] |= head == tail ? 0 : to_last;
+    for (uint64_t i = head + 1; i < tail; i++)
+        words[i] = UINT64_MAX;
 }
 
 /* A plane of the tile: lines along the first axis that the band depends on. Places count bits. */
@@ -89,21 +89,40 @@ typedef struct plane {
     int64_t lines, pitch;
 } plane;
 
+static inline kf_run run_reaching(const edge *e, plane p)
+{
+    return kf_run_at_least(e->index_at, e->index->strides[p.axis], limit_of(e), p.length);
+}
+
 /* With limits that are fixed along a line, its part of the band is one run. */
-static void draw_runs(uint64_t *restrict words, plane p, int64_t at, edge low, edge high)
+ALWAYS_INLINE void draw_runs_between(uint64_t *restrict words, plane p, int64_t at, edge low, edge high,
+                                     bool has_low, bool has_high)
 {
     for (int64_t i = 0; i < p.lines; i++, at += p.pitch) {
-        const kf_run above =
-            kf_run_at_least(low.index_at, low.index->strides[p.axis], limit_of(&low), p.length);
-        const kf_run beyond =
-            kf_run_at_least(high.index_at, high.index->strides[p.axis], limit_of(&high), p.length);
-        const int64_t first = kf_max(above.first, beyond.first ? 0 : beyond.last);
-        const int64_t last = kf_min(above.last, beyond.first ? beyond.first : p.length);
-        if (first < last)
-            set_bits(words, at + first * p.scale, at + last * p.scale);
-        step_edge(&low, p.next_axis);
-        step_edge(&high, p.next_axis);
+        kf_run run = {0, p.length};
+        if (has_low) {
+            run = run_reaching(&low, p);
+            step_edge(&low, p.next_axis);
+        }
+        if (has_high) {
+            const kf_run beyond = run_reaching(&high, p);
+            run.first = kf_max(run.first, beyond.first ? 0 : beyond.last);
+            run.last = kf_min(run.last, beyond.first ? beyond.first : p.length);
+            step_edge(&high, p.next_axis);
+        }
+        if (run.first < run.last)
+            set_bits(words, at + run.first * p.scale, at + run.last * p.scale);
     }
+}
+
+static void draw_runs(uint64_t *restrict words, plane p, int64_t at, edge low, edge high)
+{
+    if (low.index == &no_operand)
+        draw_runs_between(words, p, at, low, high, false, true);
+    else if (high.index == &no_operand)
+        draw_runs_between(words, p, at, low, high, true, false);
+    else
+        draw_runs_between(words, p, at, low, high, true, true);
 }
 
 static void draw_steps(uint64_t *restrict words, plane p, uint64_t at, edge low, edge high)

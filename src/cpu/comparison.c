@@ -47,6 +47,11 @@ static bool range_of_keys(kf_key_range *range, const kf_term *term, const char *
     }
     *range =
         (kf_key_range){width, is_float, term->magnitude ? ~sign : UINT64_MAX, first ^ moved, last ^ moved};
+    /* Floats of one sign are a range of plain integers too, which takes half the instructions. */
+    if (is_float && !term->magnitude && first >= sign)
+        range->is_float = false;
+    else if (is_float && !term->magnitude && last < sign)
+        *range = (kf_key_range){width, false, UINT64_MAX, 2 * sign - 1 - last, 2 * sign - 1 - first};
     return true;
 }
 

@@ -27,12 +27,10 @@ ALWAYS_INLINE branch branch_of_row(const kf_rows *rows, branch_kind kind, int64_
     return s;
 }
 
-ALWAYS_INLINE branch branch_of_word(branch s, int64_t offset, uint64_t wanted)
+ALWAYS_INLINE branch branch_of_word(branch s, uint64_t wanted)
 {
     if (s.kind == VARIED)
-        s.from = __builtin_expect_with_probability(wanted != 0, true, 0.5) ? s.from + offset : decoy;
-    else if (s.kind == KEPT)
-        s.from += offset;
+        s.from = __builtin_expect_with_probability(wanted != 0, true, 0.5) ? s.from : decoy;
     return s;
 }
 
@@ -73,36 +71,48 @@ typedef struct blending {
     kf_bit_rows bits;
 } blending;
 
-/* Part of a word, at element i of a row. */
-ALWAYS_INLINE void blend_part(char *out, int64_t ahead, uint64_t word, branch a, branch b, int64_t i,
-                              int64_t count, int width)
+/* The place that a blend has reached in a row. */
+typedef struct blend_place {
+    char *out;
+    int64_t ahead;
+    branch a, b;
+} blend_place;
+
+ALWAYS_INLINE void blend_onwards(blend_place *p, uint64_t word, int64_t count, int width)
 {
-    blend_word(out + i * width, ahead, word, branch_of_word(a, i * width, true),
-               branch_of_word(b, i * width, true), count, width);
+    blend_word(p->out, p->ahead, word, branch_of_word(p->a, word), branch_of_word(p->b, ~word), count, width);
+    p->out += count * width;
+    p->a.from += p->a.kind == UNIFORM ? 0 : count * width;
+    p->b.from += p->b.kind == UNIFORM ? 0 : count * width;
 }
 
-/* A long row starts with as many elements as align the rest of its stores. */
+/* If it aligns, a row starts with as many elements as align the rest of its stores. */
+ALWAYS_INLINE void blend_row(blend_place p, const uint64_t *words, kf_bit_rows bits, bool aligns, int width)
+{
+    const int64_t head = aligns ? bytes_to_boundary(p.out, VEC_BYTES) / width : 0;
+    if (head)
+        blend_onwards(&p, *words ^ bits.flip, head, width);
+    const uint64_t rest = (uint64_t)(bits.length - head);
+    for (const uint64_t *end = words + rest / KF_WORD_BITS; words != end; words++)
+        blend_onwards(&p, (aligns ? kf_word_at(words, head) : *words) ^ bits.flip, KF_WORD_BITS, width);
+    if (rest % KF_WORD_BITS)
+        blend_onwards(&p, (aligns ? kf_word_at(words, head) : *words) ^ bits.flip,
+                      (int64_t)(rest % KF_WORD_BITS), width);
+}
+
 ALWAYS_INLINE void blend_rows(blending job, branch_kind a_kind, branch_kind b_kind, int width)
 {
-    const int64_t length = job.bits.length;
-    const uint64_t flip = job.bits.flip;
+    const bool aligns = job.bits.length * width >= ALIGNED_ROW_BYTES &&
+                        ((uintptr_t)job.out.first | (uintptr_t)job.out.pitch) % VEC_BYTES;
     for (int64_t row = 0; row < job.bits.count; row++) {
-        char *out = job.out.first + row * job.out.pitch;
+        const blend_place p = {job.out.first + row * job.out.pitch, job.out.ahead,
+                               branch_of_row(&job.a, a_kind, row, width),
+                               branch_of_row(&job.b, b_kind, row, width)};
         const uint64_t *words = job.bits.words + row * job.bits.pitch;
-        const branch a = branch_of_row(&job.a, a_kind, row, width);
-        const branch b = branch_of_row(&job.b, b_kind, row, width);
-        const int64_t head =
-            length * width >= ALIGNED_ROW_BYTES ? bytes_to_boundary(out, VEC_BYTES) / width : 0;
-        int64_t i = head;
-        if (head)
-            blend_part(out, job.out.ahead, *words ^ flip, a, b, 0, head, width);
-        for (; i + KF_WORD_BITS <= length; i += KF_WORD_BITS, words++) {
-            const uint64_t word = (head ? kf_word_at(words, head) : *words) ^ flip;
-            blend_word(out + i * width, job.out.ahead, word, branch_of_word(a, i * width, word),
-                       branch_of_word(b, i * width, ~word), KF_WORD_BITS, width);
-        }
-        if (i < length)
-            blend_part(out, job.out.ahead, kf_word_at(words, head) ^ flip, a, b, i, length - i, width);
+        if (aligns)
+            blend_row(p, words, job.bits, true, width);
+        else
+            blend_row(p, words, job.bits, false, width);
     }
 }
 
@@ -120,12 +130,31 @@ ALWAYS_INLINE void blend_of_width(const blending *job, bool keeps, int width)
         blend_rows(*job, VARIED, VARIED, width);
 }
 
+/* Cuts off the words at each end that keep their elements in every row. */
+static void trim_kept_words(blending *job, int width)
+{
+    kf_bit_rows *bits = &job->bits;
+    int64_t first = 0, last = kf_words_for(bits->length) - 1;
+    while (first < last && bits->words[first] == bits->flip)
+        first++;
+    for (; first < last &&
+           !((bits->words[last] ^ bits->flip) & kf_low_bits(bits->length - last * KF_WORD_BITS));
+         last--)
+        bits->length = last * KF_WORD_BITS;
+    bits->words += first;
+    bits->length -= first * KF_WORD_BITS;
+    job->b.first = job->out.first += first * KF_WORD_BITS * width;
+    job->a.first += job->a.uniform ? 0 : first * KF_WORD_BITS * width;
+}
+
 static void blend(const kf_rows *out, const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, int width)
 {
     const bool swaps = b && b->uniform;
     blending job = {*out, swaps ? *b : *a, swaps ? *a : *(b ? b : out), *bits};
     if (swaps)
         job.bits.flip = ~job.bits.flip;
+    if (!b && !bits->pitch && bits->count > 1)
+        trim_kept_words(&job, width);
     KF_WITH_WIDTH(width, blend_of_width, &job, !b);
 }
 

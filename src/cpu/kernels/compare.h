@@ -85,6 +85,20 @@ ALWAYS_INLINE uint64_t test_word(const test *t, row_pair rows, int64_t first, in
     return word;
 }
 
+/* The bits of a vector that are whole bytes go straight to memory, which spares the vector ports. */
+ALWAYS_INLINE void test_whole_word(uint64_t *word, const test *t, row_pair rows, int64_t first)
+{
+    const int64_t bytes = VEC_BYTES / t->width / 8;
+    if (bytes == 0) {
+        *word = test_word(t, rows, first, (int64_t)KF_WORD_BITS * t->width);
+        return;
+    }
+    for (int64_t i = 0; i * bytes < 8; i++) {
+        const uint64_t bits = test_vector(t, rows, first + i * VEC_BYTES, VEC_BYTES);
+        memcpy((char *)word + i * bytes, &bits, bytes);
+    }
+}
+
 ALWAYS_INLINE void test_rows(const kf_bit_rows *rows, kf_rows a, kf_rows b, test t)
 {
     const kf_bit_rows bits = *rows;
@@ -98,7 +112,7 @@ ALWAYS_INLINE void test_rows(const kf_bit_rows *rows, kf_rows a, kf_rows b, test
         for (; at + word_bytes <= bytes; at += word_bytes) {
             prefetch_run(pair.a + at, word_bytes, a.ahead);
             prefetch_run(pair.b + at, word_bytes, t.has_uniform_b ? 0 : b.ahead);
-            *word++ = test_word(&t, pair, at, word_bytes);
+            test_whole_word(word++, &t, pair, at);
         }
         if (at < bytes) {
             prefetch_run(pair.a + at, bytes - at, a.ahead);

@@ -111,9 +111,30 @@ ALWAYS_INLINE void copy_small_cells(const kf_move *move, int size)
         copy_cells(move, UP_TO_TWICE, size);
 }
 
+/* For a level that has no shuffles. The compiler vectorises this, except at one byte. */
+ALWAYS_INLINE void reverse_rows(const kf_move *move, int width)
+{
+    const kf_move m = *move;
+    for (int64_t row = 0; row < m.outer.count; row++) {
+        char *restrict to = m.ends.to + row * m.outer.to;
+        const char *from = m.ends.from + row * m.outer.from;
+        int64_t i = 0;
+        for (; width == 1 && i + 8 <= m.inner.count; i += 8) {
+            const uint64_t bytes = __builtin_bswap64(kf_load_unsigned(from - i - 7, 8));
+            memcpy(to + i, &bytes, sizeof bytes);
+        }
+        for (; i < m.inner.count; i++)
+            memcpy(to + i * width, from - i * width, width);
+    }
+}
+
 static void move_cells(const kf_move *move)
 {
-    if (move->cell >= 64)
+    const int64_t cell = move->cell;
+    if (!WINDOW_BYTES && (cell == 1 || cell == 2 || cell == 4 || cell == 8) && move->inner.to == cell &&
+        move->inner.from == -cell)
+        KF_WITH_LANE_WIDTH(cell, reverse_rows, move);
+    else if (move->cell >= 64)
         copy_cells(move, AT_LEAST, 64);
     else if (move->cell >= 32)
         copy_cells(move, UP_TO_TWICE, 32);
