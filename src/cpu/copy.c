@@ -56,7 +56,7 @@ __attribute__((noinline)) static void copy_tiles(kerf_context *ctx, const kf_sel
         kf_plan_move(&job.route, &job.walk, out->width, out->strides, strides_of(job.source, &plan->layout));
     } else {
         kf_plan_gather(&job.gather, &job.walk, job.source->operand);
-        kf_plan_scatter(&job.drain, &job.walk);
+        kf_plan_scatter(&job.drain, &job.walk, KF_OUT);
         named = &job.gather.route;
     }
     kf_run_pieces(ctx, kf_route_name(named), job.walk.schedule.split, copy_piece, &job);

@@ -1,5 +1,6 @@
-/* Swaps two operands, a tile at a time: one is set aside, the other takes its place, and the first moves in.
- */
+/* Swaps two operands, a tile at a time: the first is set aside, the second takes its place, and the first
+   moves in. The other way round, short mirrored rows would load bytes that have just been stored, which
+   stalls. */
 #include "cpu/engines.h"
 #include "cpu/feed.h"
 #include "cpu/threads.h"
@@ -19,7 +20,7 @@ static void exchange_piece(void *shared, const kf_piece *piece)
     kf_tile tile;
     kf_tile_buffer buffer;
     for (kf_first_tile(&tile, tiling, piece->first, piece->last); tile.left; kf_next_tile(&tile, tiling)) {
-        const kf_ends across = kf_ends_of(&job->walk, &tile, SECOND, FIRST);
+        const kf_ends across = kf_ends_of(&job->walk, &tile, FIRST, SECOND);
         buffer.holds = NULL;
         kf_read_rows(&job->aside, &tile, &buffer);
         kf_follow_route(&job->across, &across, tile.extents);
@@ -33,10 +34,10 @@ kerf_status kf_cpu_exchange(kerf_context *ctx, const kf_layout *layout)
     job.walk.kernels = ctx->state;
     job.walk.layout = layout;
     kf_schedule_exchange(&job.walk.schedule, layout, kf_machine_of(ctx));
-    kf_plan_gather(&job.aside, &job.walk, SECOND);
-    kf_plan_move(&job.across, &job.walk, layout->operands[FIRST].width, layout->operands[SECOND].strides,
-                 layout->operands[FIRST].strides);
-    kf_plan_scatter(&job.back, &job.walk);
+    kf_plan_gather(&job.aside, &job.walk, FIRST);
+    kf_plan_move(&job.across, &job.walk, layout->operands[SECOND].width, layout->operands[FIRST].strides,
+                 layout->operands[SECOND].strides);
+    kf_plan_scatter(&job.back, &job.walk, SECOND);
     kf_run_pieces(ctx, "exchange", job.walk.schedule.split, exchange_piece, &job);
     return KERF_OK;
 }

@@ -98,9 +98,9 @@ void kf_plan_drain(kf_feed *drain, const kf_walk *walk)
         plan_buffering(drain, walk, drain->operand->strides, true);
 }
 
-void kf_plan_scatter(kf_feed *drain, const kf_walk *walk)
+void kf_plan_scatter(kf_feed *drain, const kf_walk *walk, int operand)
 {
-    choose_feeding(drain, walk, KF_OUT, walk->schedule.frame, false);
+    choose_feeding(drain, walk, operand, walk->schedule.frame, false);
     plan_buffering(drain, walk, drain->operand->strides, true);
 }
 
@@ -181,8 +181,8 @@ void kf_read_truths(const kf_bit_rows *bits, const kf_feed *feed, const kf_walk 
 void kf_drain(const kf_feed *drain, const kf_walk *walk, const kf_tile *tile, const kf_tile_buffer *buffer)
 {
     const bool streams = walk->schedule.streams;
-    const kf_ends ends = {drain->operand->base + tile->offsets[KF_OUT], buffer->bytes,
+    const kf_ends ends = {drain->operand->base + tile->offsets[drain->number], buffer->bytes,
                           buffer->bytes + sizeof buffer->bytes,
-                          .to_ahead = streams ? 0 : tile->aheads[KF_OUT], .streams = streams};
+                          .to_ahead = streams ? 0 : tile->aheads[drain->number], .streams = streams};
     kf_follow_route(&drain->route, &ends, tile->extents);
 }

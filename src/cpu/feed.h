@@ -43,7 +43,7 @@ void kf_plan_drain(kf_feed *drain, const kf_walk *walk);
 
 /* A feed in the tile's frame and a drain, both buffered in any case. */
 void kf_plan_gather(kf_feed *feed, const kf_walk *walk, int operand);
-void kf_plan_scatter(kf_feed *drain, const kf_walk *walk);
+void kf_plan_scatter(kf_feed *drain, const kf_walk *walk, int operand);
 
 /* Plans a route for whole tiles between memory with these strides. */
 void kf_plan_move(kf_route *route, const kf_walk *walk, int width, const int64_t *to, const int64_t *from);
@@ -69,7 +69,7 @@ kf_rows kf_read_rows(const kf_feed *feed, const kf_tile *tile, kf_tile_buffer *b
 void kf_read_truths(const kf_bit_rows *bits, const kf_feed *feed, const kf_walk *walk, const kf_tile *tile,
                     kf_tile_buffer *buffers);
 
-/* Empties a buffer into the output. */
+/* Empties a buffer into the drain's operand. */
 void kf_drain(const kf_feed *drain, const kf_walk *walk, const kf_tile *tile, const kf_tile_buffer *buffer);
 
 #endif
