@@ -45,12 +45,18 @@ static int64_t piece_start(kf_split split, int number)
     return split.units / split.pieces * number + split.units % split.pieces * number / split.pieces;
 }
 
+kf_piece kf_piece_of(kf_split split, int number)
+{
+    return (kf_piece){number, piece_start(split, number), piece_start(split, number + 1)};
+}
+
 static void work(void *shared, int worker)
 {
     crew *c = shared;
     const kf_split split = c->split;
     for (int number = worker; number < split.pieces;) {
-        c->task(c->job, &(kf_piece){number, piece_start(split, number), piece_start(split, number + 1)});
+        const kf_piece piece = kf_piece_of(split, number);
+        c->task(c->job, &piece);
         number = split.on_demand ? atomic_fetch_add_explicit(&c->next_piece, 1, memory_order_relaxed)
                                  : number + split.threads;
     }

@@ -12,6 +12,8 @@ typedef struct kf_piece {
     int64_t first, last;
 } kf_piece;
 
+kf_piece kf_piece_of(kf_split split, int number);
+
 typedef void (*kf_piece_task)(void *job, const kf_piece *piece);
 
 /* What a call in this context, on this thread, has to work with. */

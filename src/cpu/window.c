@@ -38,46 +38,58 @@ static bool prepare(kf_window_job *job, const kf_window_request *request, const 
     return true;
 }
 
+/* A list takes one round of the threads, however long it is. */
 typedef struct list_job {
     const kf_kernels *kernels;
     const kf_window_request *requests;
+    int count;
+    kf_machine machine;
+    int shares; /* 0 if pieces are whole requests; otherwise each is this fraction of every request */
 } list_job;
 
 static void list_piece(void *shared, const kf_piece *piece)
 {
     const list_job *list = shared;
+    const int64_t end = list->shares ? list->count : piece->last;
     kf_window_job job;
-    for (int64_t i = piece->first; i < piece->last; i++)
-        if (prepare(&job, &list->requests[i], list->kernels, (kf_machine){1, list->kernels->streams}))
-            kf_cut_tiles(&job, 0, job.walk.schedule.tiling.count);
+    for (int64_t i = list->shares ? 0 : piece->first; i < end; i++) {
+        if (!prepare(&job, &list->requests[i], list->kernels, list->machine))
+            continue;
+        const kf_split tiles = {job.walk.schedule.tiling.count, list->shares ? list->shares : 1, 1, false};
+        const kf_piece part = kf_piece_of(tiles, list->shares ? piece->number : 0);
+        if (part.first < part.last)
+            kf_cut_tiles(&job, part.first, part.last);
+    }
 }
 
-/* Threads divide a list, unless one request in it is too large to leave to a single thread. */
-static kf_split split_list(const kf_window_request *requests, int count, int threads)
+/* Returns false, having done nothing, if the list is not worth a second thread. Threads take whole requests
+   if those are small. The parts of a large concatenation may share cache lines, which each thread then keeps.
+ */
+static bool run_list(kerf_context *ctx, const kf_window_request *requests, int count, kf_machine machine)
 {
     int64_t total = 0, largest = 0;
-    for (int i = 0; count > 1 && threads > 1 && i < count; i++) {
+    for (int i = 0; i < count; i++) {
         const kerf_tensor *values = requests[i].source;
-        const int64_t bytes =
-            2 * kf_min(kf_product(values->rank, values->shape), INT32_MAX / 16) * kf_width(values->dtype);
-        total += bytes;
-        largest = kf_max(largest, bytes);
+        const int64_t elements = kf_min(kf_product(values->rank, values->shape), INT32_MAX / 16);
+        total += 2 * elements * kf_width(values->dtype);
+        largest = kf_max(largest, 2 * elements * kf_width(values->dtype));
     }
-    const kf_split split = kf_split_work(count, total, true, threads);
-    return largest <= total / split.threads &&
-                   kf_split_work(largest, largest, false, threads).threads < split.threads
-               ? split
-               : kf_one_piece(count);
+    list_job list = {ctx->state, requests, count, machine, 0};
+    kf_split split = kf_split_work(count, total, true, machine.threads);
+    if (kf_split_work(largest, largest, false, machine.threads).threads > 1) {
+        split = kf_split_work(total, total, false, machine.threads);
+        list.shares = split.pieces;
+    }
+    if (split.threads > 1)
+        kf_run_pieces(ctx, "window list", split, list_piece, &list);
+    return split.threads > 1;
 }
 
 kerf_status kf_cpu_window(kerf_context *ctx, const kf_window_request *requests, int count)
 {
     const kf_machine machine = kf_machine_of(ctx);
-    const kf_split split = split_list(requests, count, machine.threads);
-    if (split.threads > 1) {
-        kf_run_pieces(ctx, "window list", split, list_piece, &(list_job){ctx->state, requests});
+    if (count > 1 && machine.threads > 1 && run_list(ctx, requests, count, machine))
         return KERF_OK;
-    }
     kf_window_job job;
     for (int i = 0; i < count; i++) {
         if (!prepare(&job, &requests[i], ctx->state, machine))
