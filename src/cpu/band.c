@@ -94,35 +94,64 @@ static inline kf_run run_reaching(const edge *e, plane p)
     return kf_run_at_least(e->index_at, e->index->strides[p.axis], limit_of(e), p.length);
 }
 
-/* With limits that are fixed along a line, its part of the band is one run. */
-ALWAYS_INLINE void draw_runs_between(uint64_t *restrict words, plane p, int64_t at, edge low, edge high,
-                                     bool has_low, bool has_high)
+/* With limits that are fixed along a line, its part of the band is one run. An open end can be left out. */
+ALWAYS_INLINE kf_run run_inside(const edge *low, const edge *high, plane p)
+{
+    kf_run run = low ? run_reaching(low, p) : (kf_run){0, p.length};
+    if (high) {
+        const kf_run beyond = run_reaching(high, p);
+        run.first = kf_max(run.first, beyond.first ? 0 : beyond.last);
+        run.last = kf_min(run.last, beyond.first ? beyond.first : p.length);
+    }
+    return (kf_run){run.first * p.scale, run.last * p.scale};
+}
+
+ALWAYS_INLINE void draw_runs_between(uint64_t *restrict words, plane p, int64_t at, edge *low, edge *high)
 {
     for (int64_t i = 0; i < p.lines; i++, at += p.pitch) {
-        kf_run run = {0, p.length};
-        if (has_low) {
-            run = run_reaching(&low, p);
-            step_edge(&low, p.next_axis);
-        }
-        if (has_high) {
-            const kf_run beyond = run_reaching(&high, p);
-            run.first = kf_max(run.first, beyond.first ? 0 : beyond.last);
-            run.last = kf_min(run.last, beyond.first ? beyond.first : p.length);
-            step_edge(&high, p.next_axis);
-        }
+        const kf_run run = run_inside(low, high, p);
         if (run.first < run.last)
-            set_bits(words, at + run.first * p.scale, at + run.last * p.scale);
+            set_bits(words, at + run.first, at + run.last);
+        if (low)
+            step_edge(low, p.next_axis);
+        if (high)
+            step_edge(high, p.next_axis);
     }
+}
+
+/* Short lines that are all alike are drawn a word of them at a time. */
+static void draw_copies(uint64_t *restrict words, plane p, uint64_t at, edge low, edge high)
+{
+    const kf_run run = run_inside(&low, &high, p);
+    if (run.first >= run.last)
+        return;
+    uint64_t pattern = kf_low_bits(run.last - run.first) << run.first;
+    int64_t bits = p.pitch;
+    for (; 2 * bits <= KF_WORD_BITS; bits *= 2)
+        pattern |= pattern << bits;
+    for (int64_t left = p.lines * p.pitch; left > 0; left -= bits, at += bits) {
+        const uint64_t part = pattern & kf_low_bits(left);
+        words[at / KF_WORD_BITS] |= part << (at % KF_WORD_BITS);
+        words[at / KF_WORD_BITS + 1] |= part >> 1 >> (KF_WORD_BITS - 1 - at % KF_WORD_BITS);
+    }
+}
+
+static bool stands_still(const edge *e, int axis)
+{
+    return !e->index->strides[axis] && !e->tensor->strides[axis];
 }
 
 static void draw_runs(uint64_t *restrict words, plane p, int64_t at, edge low, edge high)
 {
-    if (low.index == &no_operand)
-        draw_runs_between(words, p, at, low, high, false, true);
+    if (p.lines > 1 && p.pitch < KF_WORD_BITS && stands_still(&low, p.next_axis) &&
+        stands_still(&high, p.next_axis))
+        draw_copies(words, p, at, low, high);
+    else if (low.index == &no_operand)
+        draw_runs_between(words, p, at, NULL, &high);
     else if (high.index == &no_operand)
-        draw_runs_between(words, p, at, low, high, true, false);
+        draw_runs_between(words, p, at, &low, NULL);
     else
-        draw_runs_between(words, p, at, low, high, true, true);
+        draw_runs_between(words, p, at, &low, &high);
 }
 
 static void draw_steps(uint64_t *restrict words, plane p, uint64_t at, edge low, edge high)

@@ -4,6 +4,8 @@
 #include "cpu/comparison.h"
 #include "plan/term_math.h"
 
+const uint64_t kf_no_bits[KF_TILE_WORDS];
+
 void kf_plan_tests(kf_tests *tests, const kf_select_plan *plan, const kf_walk *walk)
 {
     const kf_frame frame = walk->schedule.frame;
@@ -103,8 +105,8 @@ static kf_bit_rows evaluate_term(const kf_test *test, const kf_bit_rows *shape, 
     bool answer = true;
     if (term->kind == KF_TERM_TRUE ||
         (term->kind == KF_TERM_BAND && kf_band_is_uniform(&answer, term, walk, &space->tile))) {
-        kf_fill_words(bits.words, kf_words_for(shape->length), answer ? UINT64_MAX : 0);
-        return (kf_bit_rows){bits.words, 0, shape->length, shape->count, negation};
+        return (kf_bit_rows){(uint64_t *)kf_no_bits, 0, shape->length, shape->count,
+                             answer ? ~negation : negation};
     }
     if (term->kind == KF_TERM_MASK)
         kf_read_truths(&bits, &test->a, walk, &space->tile, space->buffers);

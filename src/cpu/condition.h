@@ -28,7 +28,10 @@ typedef struct kf_tests {
 
 void kf_plan_tests(kf_tests *tests, const kf_select_plan *plan, const kf_walk *walk);
 
-/* The bits lie in the workspace. */
+/* The words of a result that is known to be the same throughout its tile. */
+extern const uint64_t kf_no_bits[KF_TILE_WORDS];
+
+/* The words are those, or lie in the workspace. */
 kf_bit_rows kf_evaluate(const kf_tests *tests, const kf_walk *walk, kf_workspace *space);
 
 #endif

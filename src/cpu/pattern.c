@@ -195,18 +195,28 @@ static void absorb_chains(kf_route *route, const chain *to, const chain *from, l
     memcpy(&route->legs[KF_INNER], &legs[KF_INNER], (size_t)(count - KF_INNER) * sizeof *legs);
 }
 
+/* Both sides may want a leg. The destination has the first pick until it is head_start cells, and after that
+   the shorter side has. */
+static leg_set find_chains(chain *to, chain *from, const kf_route *route, int64_t head_start)
+{
+    leg_set taken = 0;
+    *to = *from = (chain){.cells = 1, .bytes = route->legs[KF_CELL].loop.count};
+    while (!to->ended || !from->ended) {
+        if (from->ended || (!to->ended && to->cells <= kf_max(from->cells, head_start)))
+            extend_destination(to, &taken, route);
+        else
+            extend_source(from, &taken, route);
+    }
+    return taken;
+}
+
 bool kf_plan_transpose(kf_route *route, int least_bytes)
 {
-    const int64_t cell = route->legs[KF_CELL].loop.count;
-    chain to = {.cells = 1, .bytes = cell}, from = to;
-    leg_set taken = 0;
-    /* Both sides may want a leg, and the shorter needs it more. */
-    while (!to.ended || !from.ended) {
-        if (from.ended || (!to.ended && to.cells <= from.cells))
-            extend_destination(&to, &taken, route);
-        else
-            extend_source(&from, &taken, route);
-    }
+    chain to, from;
+    leg_set taken = find_chains(&to, &from, route, 0);
+    /* The source can step over a short leg, and the destination cannot. */
+    if (to.bytes < least_bytes)
+        taken = find_chains(&to, &from, route, (least_bytes - 1) / route->legs[KF_CELL].loop.count);
     if (!to.count || !from.count || to.bytes < least_bytes || from.bytes < least_bytes)
         return false;
     tabulate(&route->pattern.transpose.destination, &to, route, false);

@@ -19,6 +19,8 @@ typedef struct select_job {
 /* Whether no bit is set. The unused ones of a tile at the edge can only make that false. */
 static bool is_empty(const kf_bit_rows *bits)
 {
+    if (bits->words == kf_no_bits)
+        return !bits->flip;
     for (int64_t row = 0; row < (bits->pitch ? bits->count : 1); row++) {
         const uint64_t *words = bits->words + row * bits->pitch;
         const int64_t last = kf_words_for(bits->length) - 1;
@@ -57,7 +59,7 @@ static void blend_tile(const select_job *job, kf_workspace *space, const kf_bit_
     if (in_place && is_empty(bits))
         return;
     const kf_rows a = branch_rows(&plan->if_true, &job->if_true, bits, walk, tile, &space->buffers[0]);
-    if (in_place && kf_is_sparse(bits, &job->drain, walk)) {
+    if (in_place && bits->words != kf_no_bits && kf_is_sparse(bits, &job->drain, walk)) {
         kf_move_sparse(bits, KF_OUT, &a, walk, tile);
         return;
     }

@@ -3,11 +3,12 @@
 #define KERF_CPU_KERNELS_COMPACT_H
 
 #include "cpu/kernels/bits.h"
+#include "cpu/kernels/compare.h"
 #include "cpu/kernels/count.h"
 
 enum {
-    BLOCK_BITS = 4096,
-    COMPRESSED_LEAD_BYTES = 2 << 10,
+    BLOCK_BITS = KF_WORD_BITS * KF_WORD_BITS,
+    OUTPUT_LEAD_BYTES = 2 << 10,
     /* Indices of up to this rank get a loop of their own. */
     UNROLLED_RANK = 4
 };
@@ -80,17 +81,17 @@ typedef struct block {
     uint16_t list[BLOCK_BITS + KF_WORD_BITS]; /* of those elements, counted from first */
 } block;
 
+/* A word of bits says which words are not empty, so that no branch depends on each. */
 static void list_block(block *b)
 {
-    const int64_t words = kf_words_for(b->length);
-    const bool mostly_empty = 4 * b->count < words;
+    uint64_t occupied;
+    const kf_bit_rows words = {&occupied, 0, kf_words_for(b->length), 1, 0};
+    test_outside(&words, &(kf_rows){.first = (char *)b->words}, &(kf_key_range){.width = sizeof occupied});
     uint16_t *list = b->list;
-    for (int64_t i = 0; i < words; i++) {
-        const uint64_t word = b->words[i];
-        if (mostly_empty && !word)
-            continue;
-        list_word(list, word, (uint16_t)(i * KF_WORD_BITS));
-        list += __builtin_popcountll(word);
+    for (occupied &= kf_low_bits(words.length); occupied; occupied &= occupied - 1) {
+        const int i = __builtin_ctzll(occupied);
+        list_word(list, b->words[i], (uint16_t)(i * KF_WORD_BITS));
+        list += __builtin_popcountll(b->words[i]);
     }
 }
 
@@ -153,8 +154,7 @@ ALWAYS_INLINE char *compress_word(char *out, const char *from, uint64_t word, in
     const int64_t lanes = VEC_BYTES / width;
     for (int64_t i = 0; i < count; i += lanes) {
         const int64_t bytes = (int64_t)__builtin_popcountll(word >> i & kf_low_bits(lanes)) * width;
-        prefetch(from, i * width + COMPRESSED_LEAD_BYTES);
-        prefetch(out, COMPRESSED_LEAD_BYTES);
+        prefetch(out, OUTPUT_LEAD_BYTES);
         if (spills) {
             vec_store(out, vec_compress(word >> i, vec_load(from + i * width), width));
         } else {
