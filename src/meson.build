@@ -42,6 +42,7 @@ sources += files(
   'plan/gpu/select.c',
   'plan/gpu/tile_shape.c',
   'plan/gpu/tiles.c',
+  'plan/gpu/tiling.c',
   'plan/gpu/window.c',
   'plan/lattice.c',
   'plan/layout.c',

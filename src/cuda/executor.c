@@ -18,8 +18,9 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_COPY_TILES] = &kf_copy_tiles,
     [KF_KERNEL_MASK_TILES] = &kf_mask_tiles,
     [KF_KERNEL_SELECT_TILES] = &kf_select_tiles,
-    [KF_KERNEL_WINDOWS] = &kf_windows,
-    [KF_KERNEL_WINDOWS_LONG] = &kf_windows_long,
+    [KF_KERNEL_ONE_WINDOW] = &kf_one_window,
+    [KF_KERNEL_WINDOW_LIST] = &kf_window_list,
+    [KF_KERNEL_WINDOW_LIST_LONG] = &kf_window_list_long,
     [KF_KERNEL_EXCHANGE] = &kf_exchange,
     [KF_KERNEL_TALLY] = &kf_tally,
     [KF_KERNEL_COUNT_BLOCKS] = &kf_count_blocks,
@@ -35,7 +36,7 @@ static kerf_status run(kerf_context *ctx, kf_launch *launch)
     report->vector_bytes = launch->vector_bytes;
     report->index_bits = launch->index_bits;
     report->blocks = launch->blocks;
-    report->threads = KF_BLOCK_THREADS;
+    report->threads = launch->threads;
     return kf_cuda_launch(ctx, launch);
 }
 

@@ -158,7 +158,8 @@ KF_DEVICE uint32_t evaluate(const group &own, const kf_term *terms, int count)
                               : join == KF_JOIN_XOR ? ALL
                                                     : ~chosen;
         chosen = result;
-        result ^= open & (test(own, terms[i], open & own.valid) ^ (terms[i].negated != ands ? ALL : 0));
+        if (__any_sync(ALL, open & own.valid))
+            result ^= open & (test(own, terms[i], open & own.valid) ^ (terms[i].negated != ands ? ALL : 0));
     }
     return result & own.valid;
 }

@@ -85,6 +85,8 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS)
         plan.block_totals[blockIdx.x] = total;
 }
 
+constexpr uint32_t LIST_LENGTH = KF_BLOCK_THREADS * 32;
+
 /* The elements that one round of a block has found, and where in the output they go. */
 struct findings {
     const uint16_t *offsets;
@@ -118,20 +120,58 @@ KF_DEVICE void emit_elements(parameters params, const kf_gpu_compact &plan, cons
 
 KF_DEVICE void emit_indices(parameters params, const kf_gpu_compact &plan, const findings &found)
 {
-    uint64_t *out = static_cast<uint64_t *>(plan.out) + found.first_row * plan.columns;
+    const uint64_t out =
+        reinterpret_cast<uint64_t>(plan.out) + found.first_row * plan.columns * sizeof(int64_t);
+    const bool in_pairs = plan.columns % 2 == 0 && out % KF_VECTOR_BYTES == 0;
     for (uint32_t i = threadIdx.x; i < found.count; i += KF_BLOCK_THREADS) {
         const point at(params, plan.elements, found.first_element + found.offsets[i]);
 #pragma unroll 1
-        for (uint32_t column = 0; column < plan.columns; column++)
-            out[i * plan.columns + column] = at.of(operands_of(plan)[column]);
+        for (uint32_t column = 0; column < plan.columns; column += 1 + in_pairs) {
+            const uint64_t to = out + (i * plan.columns + column) * sizeof(int64_t);
+            const uint64_t index = at.of(operands_of(plan)[column]);
+            if (in_pairs)
+                memory<vector>(to) = vector_of({{index, at.of(operands_of(plan)[column + 1])}});
+            else
+                memory<uint64_t>(to) = index;
+        }
     }
 }
 
-/* Each round lists the set bits of one word for each thread, and then shares that list out evenly. */
-__global__ void __launch_bounds__(KF_BLOCK_THREADS)
+/* A round lists the set bits of some words for each thread, and then shares that list out evenly. It moves
+   row on, unless the list would overflow. */
+template <int Words>
+KF_DEVICE bool compact_round(parameters params, const kf_gpu_compact &plan, int64_t word, int64_t &row,
+                             uint16_t *offsets)
+{
+    uint32_t bits[Words], own = 0, count;
+#pragma unroll
+    for (int k = 0; k < Words; k++) {
+        bits[k] = word_of(plan, word + threadIdx.x * Words + k);
+        own += __popc(bits[k]);
+    }
+    uint32_t at = scan(own, count);
+    if (count > LIST_LENGTH)
+        return false;
+#pragma unroll
+    for (int k = 0; k < Words; k++)
+        for (; bits[k]; bits[k] &= bits[k] - 1)
+            offsets[at++] = uint16_t((threadIdx.x * Words + k) * 32 + __ffs(int(bits[k])) - 1);
+    __syncthreads();
+    const findings found = {offsets, uint32_t(kf_clamp(plan.capacity - row, 0, count)), uint64_t(word) * 32,
+                            row};
+    if (plan.has_source)
+        with_width(operands_of(plan)->unit,
+                   [&](auto w) { emit_elements<decltype(w)::value>(params, plan, found); });
+    else
+        emit_indices(params, plan, found);
+    row += count;
+    return true;
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
     compact(const __grid_constant__ block<KF_LARGE_BLOCK> given)
 {
-    __shared__ uint16_t offsets[KF_BLOCK_THREADS * 32];
+    __shared__ uint16_t offsets[LIST_LENGTH];
     const parameters params = {&given};
     const kf_gpu_compact &plan = *params.at<kf_gpu_compact>(0);
     await_turn();
@@ -140,20 +180,14 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS)
         before += plan.block_totals[b];
     scan(before, row);
 
-    const int64_t first_word = blockIdx.x * plan.block_words;
-    for (int64_t word = first_word; word < first_word + plan.block_words; word += KF_BLOCK_THREADS) {
-        uint32_t bits = word_of(plan, word + threadIdx.x), count;
-        for (uint32_t at = scan(uint32_t(__popc(bits)), count); bits; bits &= bits - 1)
-            offsets[at++] = uint16_t(threadIdx.x * 32 + __ffs(int(bits)) - 1);
-        __syncthreads();
-        const findings found = {offsets, uint32_t(kf_clamp(plan.capacity - row, 0, count)),
-                                uint64_t(word) * 32, row};
-        if (plan.has_source)
-            with_width(operands_of(plan)->unit,
-                       [&](auto w) { emit_elements<decltype(w)::value>(params, plan, found); });
-        else
-            emit_indices(params, plan, found);
-        row += count;
+    const int64_t end = (blockIdx.x + 1) * plan.block_words;
+    bool sparse = true;
+    for (int64_t word = blockIdx.x * plan.block_words; word < end;) {
+        sparse = sparse && end - word >= KF_SPARSE_WORDS * KF_BLOCK_THREADS &&
+                 compact_round<KF_SPARSE_WORDS>(params, plan, word, row, offsets);
+        if (!sparse)
+            compact_round<1>(params, plan, word, row, offsets);
+        word += (sparse ? KF_SPARSE_WORDS : 1) * KF_BLOCK_THREADS;
     }
     if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0)
         *plan.total = row;

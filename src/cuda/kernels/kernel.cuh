@@ -69,17 +69,17 @@ KF_DEVICE uint32_t lane()
 
 KF_DEVICE uint64_t thread_in_grid()
 {
-    return uint64_t{blockIdx.x} * KF_BLOCK_THREADS + threadIdx.x;
+    return uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 
 /* A point of a space, at which operands have values. */
 class point
 {
   public:
-    KF_DEVICE point(parameters params, const kf_gpu_space &space, uint64_t number)
-        : params_(params), space_(space), number_(number)
+    KF_DEVICE point(parameters params, const kf_gpu_space &space, uint64_t index)
+        : params_(params), space_(space), number_(index)
     {
-        const auto low = static_cast<uint32_t>(number);
+        const auto low = static_cast<uint32_t>(index);
         quotients_[0] = low;
 #pragma unroll
         for (int k = 1; k < KF_NEAR_AXES; k++)
@@ -119,26 +119,26 @@ class point
     uint32_t quotients_[KF_NEAR_AXES];
 };
 
-/* Calls f with a width of 1, 2, 4, 8 or 16 as a compile-time constant. */
-template <int W>
-struct width_tag {
-    static constexpr int value = W;
+template <int N>
+struct number {
+    static constexpr int value = N;
 };
 
+/* Calls f with a width of 1, 2, 4, 8 or 16 as a compile-time number. */
 template <class F>
 KF_DEVICE void with_width(int width, F f)
 {
     switch (width) {
     case 1:
-        return f(width_tag<1>{});
+        return f(number<1>{});
     case 2:
-        return f(width_tag<2>{});
+        return f(number<2>{});
     case 4:
-        return f(width_tag<4>{});
+        return f(number<4>{});
     case 8:
-        return f(width_tag<8>{});
+        return f(number<8>{});
     default:
-        return f(width_tag<16>{});
+        return f(number<16>{});
     }
 }
 

@@ -148,44 +148,82 @@ KF_DEVICE vector gather(uint64_t address, int64_t step, uint32_t needed)
     return v;
 }
 
-/* Every Nth element from address on. Narrow elements are picked out of whole vectors, since a load for each
-   would keep the cache busy for longer than the memory. Reads the N + 1 aligned vectors around them. */
+/* A vector's worth of each of N interleaved channels, starting at some address. Narrow elements are picked
+   out of whole vectors, since a load for each would keep the cache busy for longer than the memory. */
 template <int W, int N>
-KF_DEVICE vector pick_every(uint64_t address)
+class interleaved
 {
-    const uint32_t offset = address % KF_VECTOR_BYTES;
-    uint32_t words[4 * N + 4];
-#pragma unroll
-    for (int i = 0; i <= N; i++) {
-        vector v = {};
-        if (i < N || offset >= (N - 1) * W + 1)
-            v = memory<vector>(address - offset + i * KF_VECTOR_BYTES);
-#pragma unroll
-        for (int k = 0; k < 4; k++)
-            words[4 * i + k] = v.words[k];
+  public:
+    static KF_DEVICE bool fits(const kf_gpu_operand &tensor, uint64_t address)
+    {
+        return spans(tensor, align_down(address), (N + 1) * KF_VECTOR_BYTES);
     }
+
+    KF_DEVICE explicit interleaved(uint64_t address)
+    {
+        const uint32_t offset = address % KF_VECTOR_BYTES;
 #pragma unroll
-    for (int k = 0; k < 4 * N + 2; k++)
-        words[k] = offset & 8 ? words[k + 2] : words[k];
+        for (int i = 0; i <= N; i++) {
+            const vector v =
+                i < N || offset ? memory<vector>(address - offset + i * KF_VECTOR_BYTES) : vector{};
 #pragma unroll
-    for (int k = 0; k < 4 * N + 1; k++)
-        words[k] = offset & 4 ? words[k + 1] : words[k];
+            for (int k = 0; k < 4; k++)
+                words_[4 * i + k] = v.words[k];
+        }
 #pragma unroll
-    for (int k = 0; k < 4 * N; k++)
-        words[k] = __funnelshift_r(words[k], words[k + 1], 8 * offset);
-    vector v;
+        for (int k = 0; k < 4 * N + 2; k++)
+            words_[k] = offset & 8 ? words_[k + 2] : words_[k];
 #pragma unroll
-    for (int k = 0; k < 4; k++) {
-        /* __byte_perm numbers the bytes of two words from 0 to 7. */
-        const auto pair = [&](int first, int second) {
-            const uint32_t low = first % 4;
-            const uint32_t high = 4 + second % 4;
-            const uint32_t selector = W == 1 ? low | high << 4 : (low | high << 8) * 0x11 + 0x1010;
-            return __byte_perm(words[k * N + first / 4], words[k * N + second / 4], selector);
+        for (int k = 0; k < 4 * N + 1; k++)
+            words_[k] = offset & 4 ? words_[k + 1] : words_[k];
+#pragma unroll
+        for (int k = 0; k < 4 * N; k++)
+            words_[k] = __funnelshift_r(words_[k], words_[k + 1], 8 * offset);
+    }
+
+    /* c must be known at compile time. */
+    KF_DEVICE vector channel(int c, bool backwards) const
+    {
+        vector v;
+#pragma unroll
+        for (int k = 0; k < 4; k++) {
+            const int at = 4 * N * k + c * W;
+            v.words[k] = W == 1 ? __byte_perm(pair(at), pair(at + 2 * N), 0x5410) : pair(at);
+        }
+        return backwards ? reversed<W>(v) : v;
+    }
+
+  private:
+    /* The element at a byte offset, and the next of its channel. __byte_perm numbers two words' bytes from 0
+     * to 7. */
+    KF_DEVICE uint32_t pair(int first) const
+    {
+        const int second = first + N * W;
+        const uint32_t low = first % 4, high = 4 + second % 4;
+        return __byte_perm(words_[first / 4], words_[second / 4],
+                           W == 1 ? low | high << 4 : (low | high << 8) * 0x11 + 0x1010);
+    }
+
+    uint32_t words_[4 * N + 4];
+};
+
+/* Calls use with the channels that elements this far apart belong to, and returns true; if they are narrow, 2
+   to 4 and inside the span. address is that of the first channel's first element. */
+template <int W, class F>
+KF_DEVICE bool with_channels(const kf_gpu_operand &tensor, uint64_t address, int64_t step, F use)
+{
+    if constexpr (W <= 2) {
+        const uint64_t lowest = step < 0 ? address + (ELEMENTS<W> - 1) * step : address;
+        const auto attempt = [&](auto n) {
+            constexpr int N = decltype(n)::value;
+            if (kf_abs(step) != N * W || !interleaved<W, N>::fits(tensor, lowest))
+                return false;
+            use(interleaved<W, N>(lowest), n);
+            return true;
         };
-        v.words[k] = W == 1 ? __byte_perm(pair(0, N), pair(2 * N, 3 * N), 0x5410) : pair(0, 2 * N);
+        return attempt(number<2>{}) || attempt(number<3>{}) || attempt(number<4>{});
     }
-    return v;
+    return false;
 }
 
 /* The given vector of the group at address, however that lies. Elements that are not needed are undefined. */
@@ -200,16 +238,10 @@ KF_DEVICE vector read(const kf_gpu_operand &tensor, const kf_element &constant, 
         return load<W>(constant, address, int32_t(step), 0, true).finish();
     if (W > 1 && tensor.unit < W)
         return gather<W, 1>(address, step, needed);
-    if constexpr (W <= 2) {
-        const uint64_t n = uint64_t(kf_abs(step)) / W;
-        const uint64_t lowest = step < 0 ? address + (ELEMENTS<W> - 1) * step : address;
-        if (n >= 2 && n <= 4 && spans(tensor, align_down(lowest), uint32_t(n + 1) * KF_VECTOR_BYTES)) {
-            const vector v = n == 2   ? pick_every<W, 2>(lowest)
-                             : n == 3 ? pick_every<W, 3>(lowest)
-                                      : pick_every<W, 4>(lowest);
-            return step < 0 ? reversed<W>(v) : v;
-        }
-    }
+    vector v;
+    if (with_channels<W>(tensor, address, step,
+                         [&](const auto &channels, auto) { v = channels.channel(0, step < 0); }))
+        return v;
     return gather<W, W>(address, step, needed);
 }
 

@@ -14,72 +14,105 @@ struct alignas(KF_VECTOR_BYTES) job {
     uint64_t out;
     uint32_t written, truths;
     uint64_t if_true;
-    uint64_t extra; /* the address in the false branch, or if that is a constant the step in the true one */
+    uint64_t extra; /* the address in the false branch, or in a window the step in the true one */
 };
 static_assert(sizeof(job) == KF_JOB_BYTES);
 
-/* The branches that can be tensors. */
-enum class sources { if_true, if_false, both };
+/* The branches that can be tensors. A window has the true one. */
+enum class sources { if_true, if_false, both, window };
 
+/* The memory reads a sector that is only partly written when that leaves the cache, at great cost. Asking for
+   it beforehand took 163 microseconds to 125 for a box of 172,000 rows on an H100. */
+KF_DEVICE void prefetch_ends(const kf_gpu_rows &rows, const job &j)
+{
+    if (!rows.gaps || j.written == ALL || j.written == 0 || rows.route != KF_ROUTE_VECTORS)
+        return;
+    const uint64_t first = j.out + (__ffs(int(j.written)) - 1) * rows.width;
+    const uint64_t end = j.out + (KF_GROUP - __clz(int(j.written))) * rows.width;
+#pragma unroll 1
+    for (int64_t step = 0; step < rows.walk; step++) {
+        if (first % KF_SECTOR_BYTES)
+            prefetch(first + step * rows.walk_out);
+        if (end % KF_SECTOR_BYTES)
+            prefetch(end - 1 + step * rows.walk_out);
+    }
+}
+
+/* The number of lanes below this one in a ballot. */
+KF_DEVICE uint32_t lanes_before(uint32_t ballot)
+{
+    return __popc(ballot & ((1U << lane()) - 1));
+}
+
+/* The whole warp uses it together. */
 template <sources S>
 class mover
 {
   public:
     KF_DEVICE mover(const kf_gpu_rows &rows, const kf_gpu_operand *operands, bool keeps, job *jobs)
         : rows_(rows), if_true_(operands[KF_SLOT_TRUE]),
-          if_false_(operands[S == sources::if_true ? KF_SLOT_TRUE : KF_SLOT_FALSE]), keeps_(keeps),
-          jobs_(jobs)
+          if_false_(operands[HAS_FALSE ? KF_SLOT_FALSE : KF_SLOT_TRUE]), keeps_(keeps), jobs_(jobs)
     {
     }
 
-    /* The whole warp calls this and run. A job that writes nothing is dropped. */
-    KF_DEVICE void post(const job &own)
+    /* Does one job for each lane. One that writes nothing is dropped. */
+    KF_DEVICE void run_own(const job &own)
     {
         const uint32_t busy = __ballot_sync(ALL, own.written);
         if (own.written)
-            jobs_[count_ + __popc(busy & ((1U << lane()) - 1))] = own;
-        count_ += __popc(busy);
+            post(lanes_before(busy), own);
+        run(__popc(busy));
     }
 
-    KF_DEVICE uint32_t count() const
+    KF_DEVICE void post(uint32_t place, const job &own)
     {
-        return count_;
+        prefetch_ends(rows_, own);
+        jobs_[place] = own;
     }
 
-    KF_DEVICE void run()
+    KF_DEVICE void run(uint32_t count)
     {
-        if (count_ == 0)
+        if (count == 0)
             return;
+        count_ = count;
         __syncwarp();
         if (rows_.route == KF_ROUTE_VECTORS)
             with_width(rows_.width, [&](auto w) { move_vectors<decltype(w)::value>(); });
         else
             with_width(rows_.unit, [&](auto w) { move_elements<decltype(w)::value>(); });
-        __syncwarp();
-        count_ = 0;
     }
 
   private:
+    static constexpr bool HAS_TRUE = S != sources::if_false;
+    static constexpr bool HAS_FALSE = S == sources::if_false || S == sources::both;
+
     KF_DEVICE bool reads_true() const
     {
-        return S != sources::if_false && is_tensor(if_true_);
+        return S == sources::window || (HAS_TRUE && is_tensor(if_true_));
     }
 
     KF_DEVICE bool reads_false() const
     {
-        return S != sources::if_true && is_tensor(if_false_);
+        return HAS_FALSE && is_tensor(if_false_);
     }
 
     KF_DEVICE int64_t true_step(const job &j) const
     {
-        return S == sources::if_true ? int64_t(j.extra) : if_true_.step;
+        return S == sources::window ? int64_t(j.extra) : if_true_.step;
     }
 
-    KF_DEVICE void walk_on(job &j) const
+    /* A plain copy has nothing to save by walking. */
+    KF_DEVICE uint32_t walk() const
     {
-        j.out += rows_.walk_out;
-        j.if_true += rows_.walk_true;
-        j.extra += S == sources::if_true ? 0 : rows_.walk_false;
+        return S == sources::if_true ? 1 : rows_.walk;
+    }
+
+    KF_DEVICE job walked(job j, uint32_t steps) const
+    {
+        j.out += steps * rows_.walk_out;
+        j.if_true += steps * rows_.walk_true;
+        j.extra += HAS_FALSE ? steps * rows_.walk_false : 0;
+        return j;
     }
 
     /* A lane has the same vector of each group that it meets. These give which, and the groups. */
@@ -98,28 +131,34 @@ class mover
         return KF_WARP >> rows_.vector_shift;
     }
 
-    /* A job cut down to the lane's vector of it, with no work if that is all kept. */
+    /* A job cut down to the lane's vector of it. In place a sector is written whole or not at all. */
     template <int W>
-    KF_DEVICE job piece(uint32_t number) const
+    KF_DEVICE job piece(uint32_t place) const
     {
-        job j = jobs_[number];
+        job j = jobs_[place];
+        const bool kept =
+            HAS_FALSE && keeps_ && !(j.truths >> (part() & ~1U) * ELEMENTS<W> << (32 - 2 * ELEMENTS<W>));
         j.out += part() * KF_VECTOR_BYTES;
-        j.truths = part_of<W>(j.truths, part());
-        j.written = keeps_ && !j.truths ? 0 : part_of<W>(j.written, part());
+        j.written = kept ? 0 : part_of<W>(j.written, part());
+        j.truths = S == sources::if_true ? j.written : part_of<W>(j.truths, part());
         return j;
     }
 
     template <int W>
     KF_DEVICE void move_vectors() const
     {
-        constexpr int aligned_batch = S == sources::both ? BATCH : ALIGNED_BATCH;
-        if (rows_.aligned)
-            rows_.walk > 1 ? walk_plain<W, aligned_load, aligned_batch>() : move_plain < W, aligned_load,
-                aligned_batch<2 * W ? aligned_batch : 2>();
-        else if (all_plain(ELEMENTS<W> << rows_.vector_shift))
-            rows_.walk > 1 ? walk_plain<W, load<W>, BATCH>() : move_plain<W, load<W>, BATCH>();
-        else
+        constexpr int batch = S == sources::both || W == 1 ? BATCH : ALIGNED_BATCH;
+        if (rows_.aligned && walk() > 1) {
+            walk_aligned<W, S == sources::both ? BATCH : ALIGNED_BATCH>();
+        } else if (rows_.aligned) {
+            move_plain<W, aligned_load, batch>(0);
+        } else if (all_plain(ELEMENTS<W> << rows_.vector_shift)) {
+#pragma unroll 1
+            for (uint32_t step = 0; step < walk(); step++)
+                move_plain<W, load<W>, S == sources::window ? batch : BATCH>(step);
+        } else {
             move_any<W>();
+        }
     }
 
     KF_DEVICE bool all_plain(uint32_t reach) const
@@ -127,13 +166,13 @@ class mover
         bool plain = true;
 #pragma unroll 1
         for (uint32_t i = lane(); i < count_; i += KF_WARP) {
-            const job &j = jobs_[i];
 #pragma unroll 1
-            for (int64_t steps = rows_.walk - 1;; steps = 0) {
+            for (uint32_t steps = walk() - 1;; steps = 0) {
+                const job j = walked(jobs_[i], steps);
                 if (reads_true() && j.truths)
-                    plain &= is_plain(if_true_, j.if_true + steps * rows_.walk_true, true_step(j), reach);
+                    plain &= is_plain(if_true_, j.if_true, true_step(j), reach);
                 if (reads_false())
-                    plain &= is_plain(if_false_, j.extra + steps * rows_.walk_false, if_false_.step, reach);
+                    plain &= is_plain(if_false_, j.extra, if_false_.step, reach);
                 if (steps == 0)
                     break;
             }
@@ -157,53 +196,64 @@ class mover
     template <int W>
     KF_DEVICE void finish(const job &j, const vector &if_true, const vector &if_false) const
     {
-        if (rows_.knob & 1 && j.written != WHOLE<W>)
-            prefetch(j.out);
-        store<W>(j.out,
-                 S == sources::if_true && j.truths == j.written ? if_true
-                                                                : blend<W>(j.truths, if_true, if_false),
+        store<W>(j.out, !HAS_FALSE && j.truths == j.written ? if_true : blend<W>(j.truths, if_true, if_false),
                  j.written);
     }
 
     template <int W, class Load, int Batch>
-    KF_DEVICE void move_plain() const
+    KF_DEVICE void move_plain(uint32_t step) const
     {
 #pragma unroll 1
         for (uint32_t next = first_job(); next < count_; next += Batch * job_stride()) {
-            job pieces[Batch];
             loads<Load> started[Batch];
 #pragma unroll
-            for (int b = 0; b < Batch; b++) {
-                const uint32_t number = next + b * job_stride();
-                pieces[b] = piece<W>(number < count_ ? number : next);
-                pieces[b].written = number < count_ ? pieces[b].written : 0;
-                started[b] = start<Load>(pieces[b], number < count_);
-            }
+            for (uint32_t b = 0, place = next; b < Batch; b++, place += job_stride())
+                started[b] =
+                    start<Load>(walked(piece<W>(place < count_ ? place : next), step), place < count_);
+            /* Reading the jobs again takes fewer registers than keeping them. */
+            forget_memory();
 #pragma unroll
-            for (int b = 0; b < Batch; b++)
-                if (pieces[b].written)
-                    finish<W>(pieces[b], started[b].if_true.finish(), started[b].if_false.finish());
+            for (uint32_t b = 0, place = next; b < Batch && place < count_; b++, place += job_stride())
+                if (const job j = walked(piece<W>(place), step); j.written)
+                    finish<W>(j, started[b].if_true.finish(), started[b].if_false.finish());
         }
     }
 
-    template <int W, class Load, int Batch>
-    KF_DEVICE void walk_plain() const
+    /* Each vector's masks are worked out once for the whole walk. */
+    template <int W, int Batch>
+    KF_DEVICE void walk_aligned() const
     {
 #pragma unroll 1
         for (uint32_t next = first_job(); next < count_; next += job_stride()) {
             job j = piece<W>(next);
 #pragma unroll 1
-            for (int left = j.written ? int(rows_.walk) : 0; left > 0; left -= Batch) {
+            for (int left = j.written ? int(walk()) : 0; left > 0; left -= Batch) {
                 job behind = j;
-                loads<Load> started[Batch];
+                loads<aligned_load> started[Batch];
 #pragma unroll
-                for (int b = 0; b < Batch; b++, walk_on(j))
-                    started[b] = start<Load>(j, b < left);
+                for (int b = 0; b < Batch; b++, j = walked(j, 1))
+                    started[b] = start<aligned_load>(j, b < left);
 #pragma unroll
-                for (int b = 0; b < Batch && b < left; b++, walk_on(behind))
+                for (int b = 0; b < Batch && b < left; b++, behind = walked(behind, 1))
                     finish<W>(behind, started[b].if_true.finish(), started[b].if_false.finish());
             }
         }
+    }
+
+    /* Where the walk goes over all of a pixel's channels, one read serves all its steps. */
+    template <int W>
+    KF_DEVICE bool split_channels(const job &j) const
+    {
+        const int64_t step = true_step(j);
+        if (S != sources::window || rows_.walk_true != W || kf_abs(step) != walk() * W || !j.truths ||
+            rows_.unit < W)
+            return false;
+        return with_channels<W>(
+            if_true_, j.if_true + part() * ELEMENTS<W> * step, step, [&](const auto &channels, auto n) {
+#pragma unroll
+                for (int c = 0; c < decltype(n)::value; c++)
+                    store<W>(j.out + c * rows_.walk_out, channels.channel(c, step < 0), j.written);
+            });
     }
 
     template <int W>
@@ -212,8 +262,10 @@ class mover
 #pragma unroll 1
         for (uint32_t next = first_job(); next < count_; next += job_stride()) {
             job j = piece<W>(next);
+            if (!j.written || split_channels<W>(j))
+                continue;
 #pragma unroll 1
-            for (uint32_t left = j.written ? rows_.walk : 0; left > 0; left--, walk_on(j))
+            for (uint32_t left = walk(); left > 0; left--, j = walked(j, 1))
                 finish<W>(j,
                           read<W>(if_true_, rows_.if_true, j.if_true, true_step(j), part(),
                                   reads_true() ? j.truths : 0),
@@ -237,7 +289,7 @@ class mover
     {
         const int64_t i = lane();
 #pragma unroll 1
-        for (int64_t step = 0; step < rows_.walk; step++)
+        for (int64_t step = 0; step < walk(); step++)
 #pragma unroll 1
             for (uint32_t offset = 0; offset < rows_.width; offset += Unit)
                 move_pieces<Unit>(offset, step * rows_.walk_out + i * rows_.out_step + offset,
@@ -266,8 +318,11 @@ class mover
             }
 #pragma unroll
             for (int b = 0; b < batch; b++)
-                if (next + b < count_ && jobs_[next + b].written & own)
+                if (next + b < count_ && jobs_[next + b].written & own) {
+                    if (rows_.gaps)
+                        prefetch(jobs_[next + b].out + to);
                     memory<element<Unit>>(jobs_[next + b].out + to) = values[b];
+                }
         }
     }
 

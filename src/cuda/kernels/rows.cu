@@ -5,7 +5,7 @@
 #define KF_OCC 5
 #endif
 #ifndef KF_OCC_COPY
-#define KF_OCC_COPY 6
+#define KF_OCC_COPY 5
 #endif
 
 namespace kerf
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
     select_from<condition::band, sources::if_false>(given);
 }
 
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
     mask_where_rows(const __grid_constant__ block<KF_SMALL_BLOCK> given)
 {
     select_from<condition::mask, sources::both>(given);

@@ -24,30 +24,47 @@ KF_DEVICE void store_bits(const kf_gpu_rows &rows, const group &own, uint32_t bi
 
 KF_DEVICE void copy_group(const kf_gpu_select &select, const group &own, job *jobs)
 {
-    mover<sources::if_true> warp(select.rows, operands_of(select), false, jobs);
-    warp.post({own.value(KF_SLOT_OUT), own.valid, own.valid, own.value(KF_SLOT_TRUE),
-               uint64_t(own.operand(KF_SLOT_TRUE).step)});
-    warp.run();
+    mover<sources::if_true>(select.rows, operands_of(select), false, jobs)
+        .run_own({own.value(KF_SLOT_OUT), own.valid, own.valid, own.value(KF_SLOT_TRUE), 0});
+}
+
+/* In place, a lane stores a few constants itself: that has no load to wait for, and needs no job. */
+KF_DEVICE void fill_few(const kf_gpu_rows &rows, uint64_t out, uint32_t truths)
+{
+    with_width(rows.width, [&](auto w) {
+        constexpr int W = decltype(w)::value;
+#pragma unroll 1
+        for (; truths; truths &= truths - 1) {
+            const uint64_t address = out + (__ffs(int(truths)) - 1) * W;
+            prefetch(address);
+            memory<element<W>>(address) = get<W>(vector_of(rows.if_true), 0);
+        }
+    });
 }
 
 template <condition C, sources S>
 KF_DEVICE void select_group(parameters params, const kf_gpu_select &select, const group &own, job *jobs)
 {
+    const kf_gpu_rows &rows = select.rows;
     const uint32_t truths = evaluate<C>(own, params.at<kf_term>(select.terms), select.term_count);
-    if (select.rows.width == 0) {
-        store_bits(select.rows, own, truths);
+    if (rows.width == 0) {
+        store_bits(rows, own, truths);
         return;
     }
     uint32_t written = own.valid;
     if (select.keeps) {
-        const uint32_t mixed = __ballot_sync(ALL, truths && truths != written);
-        if (!truths || __popc(mixed) <= select.rows.few || select.rows.route == KF_ROUTE_ELEMENTS)
-            written = truths;
+        if (!__any_sync(ALL, truths))
+            return;
+        if (S == sources::if_false && rows.route == KF_ROUTE_VECTORS && rows.walk == 1 &&
+            !__any_sync(ALL, __popc(truths) > rows.few)) {
+            fill_few(rows, own.value(KF_SLOT_OUT), truths);
+            return;
+        }
+        written = !truths || rows.route == KF_ROUTE_ELEMENTS ? truths : written;
     }
-    mover<S> warp(select.rows, operands_of(select), select.keeps, jobs);
-    warp.post({own.value(KF_SLOT_OUT), written, truths, S == sources::both ? own.value(KF_SLOT_TRUE) : 0,
-               own.value(KF_SLOT_FALSE)});
-    warp.run();
+    const uint64_t if_true = S == sources::both ? own.value(KF_SLOT_TRUE) : 0;
+    mover<S>(rows, operands_of(select), select.keeps, jobs)
+        .run_own({own.value(KF_SLOT_OUT), written, truths, if_true, own.value(KF_SLOT_FALSE)});
 }
 
 } // namespace kerf

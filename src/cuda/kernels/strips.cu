@@ -7,7 +7,21 @@
 namespace kerf
 {
 
-using masks = uint32_t[KF_STRIP];
+/* One bit for each element of a lane's vectors. */
+template <int W>
+struct masks {
+    std::conditional_t<W == 1, uint64_t, uint32_t> bits = 0;
+
+    KF_DEVICE uint32_t operator[](int k) const
+    {
+        return uint32_t(bits >> k * ELEMENTS<W>) & WHOLE<W>;
+    }
+
+    KF_DEVICE void add(int k, uint32_t mask)
+    {
+        bits |= decltype(bits){mask} << k * ELEMENTS<W>;
+    }
+};
 
 /* A lane's vectors of one operand, which lie a team apart. */
 template <int W>
@@ -15,7 +29,7 @@ class strip
 {
   public:
     KF_DEVICE strip(const kf_gpu_operand &tensor, const kf_element &constant, uint64_t address, uint32_t team,
-                    const masks &needed)
+                    masks<W> needed)
     {
 #pragma unroll
         for (vector &v : vectors)
@@ -25,7 +39,7 @@ class strip
             for (int k = 0; k < KF_STRIP; k++)
                 if (needed[k])
                     vectors[k] = memory<vector>(address + k * team * KF_VECTOR_BYTES);
-        } else if (is_tensor(tensor) && (needed[0] | needed[1] | needed[2] | needed[3])) {
+        } else if (is_tensor(tensor) && needed.bits) {
             read_unaligned(tensor, address, team, needed);
         }
     }
@@ -44,17 +58,15 @@ class strip
 
   private:
     KF_DEVICE void read_unaligned(const kf_gpu_operand &tensor, uint64_t address, uint32_t team,
-                                  const masks &needed)
+                                  masks<W> needed)
     {
         if (!is_plain(tensor, address, tensor.step, ((KF_STRIP - 1) * team + 1) * ELEMENTS<W>)) {
-            const uint64_t all = needed[0] | needed[1] << 16 | uint64_t{needed[2] | needed[3] << 16} << 32;
 #pragma unroll 1
-            for (int k = 0; k < KF_STRIP; k++) {
+            for (int k = 0; k < KF_STRIP; k++, address += team * ELEMENTS<W> * tensor.step) {
 #pragma unroll
                 for (int i = 1; i < KF_STRIP; i++)
                     vectors[i - 1] = vectors[i];
-                vectors[KF_STRIP - 1] =
-                    read<W>(tensor, {}, address, tensor.step, k * team, uint16_t(all >> 16 * k));
+                vectors[KF_STRIP - 1] = gather<W, 1>(address, tensor.step, needed[k]);
             }
         } else if (tensor.step == 0) {
             vectors[0] = {};
@@ -88,9 +100,9 @@ class strip_lane
         const int32_t left = exists ? narrowed(rows_.length - column) - along_ : 0;
 #pragma unroll
         for (int k = 0; k < KF_STRIP; k++)
-            valid_[k] = first_elements(left - int32_t(k * team_ * ELEMENTS<W>)) & WHOLE<W>;
+            valid_.add(k, first_elements(left - int32_t(k * team_ * ELEMENTS<W>)) & WHOLE<W>);
         if (column == 0)
-            valid_[0] &= ~first_elements(-along_);
+            valid_.bits ^= valid_[0] & first_elements(-along_);
     }
 
     KF_DEVICE void run(const kf_term &term)
@@ -110,7 +122,7 @@ class strip_lane
         return point_.of(operands_of(select_)[slot], along_);
     }
 
-    KF_DEVICE strip<W> start(int slot, const kf_element &constant, const masks &needed) const
+    KF_DEVICE strip<W> start(int slot, const kf_element &constant, masks<W> needed) const
     {
         const kf_gpu_operand &operand = operands_of(select_)[slot];
         return {operand, constant, is_tensor(operand) ? address(slot) : 0, team_, needed};
@@ -127,23 +139,22 @@ class strip_lane
             for (vector &v : left.vectors)
                 clear_signs<W>(v, term);
         }
-        const uint32_t negation = term.negated ? ALL : 0;
         with_comparison<W>(term, [&](auto related) {
 #pragma unroll
             for (int k = 0; k < KF_STRIP; k++)
-                truths_[k] = (related(left.vectors[k], right.vectors[k]) ^ negation) & valid_[k];
+                truths_.add(k, related(left.vectors[k], right.vectors[k]));
         });
+        truths_.bits = (term.negated ? ~truths_.bits : truths_.bits) & valid_.bits;
     }
 
     /* A branch that was compared comes from the cache. */
     KF_DEVICE void store_vectors() const
     {
-        masks written, untrue;
+        masks<W> written;
 #pragma unroll
-        for (int k = 0; k < KF_STRIP; k++) {
-            written[k] = select_.keeps && !truths_[k] ? 0 : valid_[k];
-            untrue[k] = written[k] & ~truths_[k];
-        }
+        for (int k = 0; k < KF_STRIP; k++)
+            written.add(k, select_.keeps && !truths_[k] ? 0 : valid_[k]);
+        const masks<W> untrue = {written.bits & ~truths_.bits};
         strip<W> if_true = start(KF_SLOT_TRUE, rows_.if_true, truths_);
         strip<W> if_false = start(KF_SLOT_FALSE, rows_.if_false, untrue);
         if_true.finish();
@@ -198,7 +209,7 @@ class strip_lane
     point point_;
     uint32_t team_;
     int32_t along_ = 0;
-    masks valid_, truths_;
+    masks<W> valid_, truths_;
 };
 
 template <int W>

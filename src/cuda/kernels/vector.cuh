@@ -44,6 +44,12 @@ KF_DEVICE void prefetch([[maybe_unused]] uint64_t address)
 #endif
 }
 
+/* Keeps the compiler from holding on to what it has read. */
+KF_DEVICE void forget_memory()
+{
+    asm volatile("" ::: "memory");
+}
+
 KF_DEVICE vector vector_of(const kf_element &constant)
 {
     const uint64_t low = constant.words[0];

@@ -3,10 +3,6 @@
 #include "cuda/kernels/group.cuh"
 #include "cuda/kernels/move.cuh"
 
-#ifndef KF_OCC_WINDOW
-#define KF_OCC_WINDOW 4
-#endif
-
 namespace kerf
 {
 
@@ -95,30 +91,61 @@ KF_DEVICE job next_job(parameters params, const kf_gpu_window &window, remainder
     return {out - lead * rows.out_step, written, copies ? written : 0, source - lead * step, uint64_t(step)};
 }
 
-template <int Bytes>
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC_WINDOW))
-    windows(const __grid_constant__ block<Bytes> given)
+/* Posts up to two pieces for each lane, and returns how many in all. They go in the output's order, because
+   the memory has to read a sector whose parts are written far apart in time. */
+KF_DEVICE uint32_t post_jobs(parameters params, const kf_gpu_window &window, remainder &rest,
+                             mover<sources::window> &warp)
 {
-    /* Twice a warp's room, so that the pieces at the ends of rows move along with the rest. */
+    uint32_t place = 0, count = 0;
+#pragma unroll 1
+    for (int round = 0; round < 2; round++) {
+        const bool exists = rest.column < rest.end;
+        const job own = exists ? next_job(params, window, rest) : job{};
+        if (round == 0) {
+            const uint32_t firsts = __ballot_sync(ALL, own.written);
+            const uint32_t seconds = __ballot_sync(ALL, rest.column < rest.end);
+            place = lanes_before(firsts) + lanes_before(seconds);
+            count = __popc(firsts) + __popc(seconds);
+        }
+        if (round ? exists : own.written)
+            warp.post(place++, own);
+    }
+    return count;
+}
+
+KF_DEVICE void copy_window(parameters params, const kf_gpu_window &window, uint32_t own_block)
+{
     __shared__ job jobs[KF_BLOCK_WARPS][2 * KF_WARP];
+    remainder rest = locate(params, window, uint64_t{own_block} * KF_BLOCK_THREADS + threadIdx.x);
+    mover<sources::window> warp(window.rows, operands_of(window), false, jobs[threadIdx.x / KF_WARP]);
+    do {
+        __syncwarp();
+        warp.run(post_jobs(params, window, rest, warp));
+    } while (__any_sync(ALL, rest.column < rest.end));
+}
+
+/* At a fixed place in the block, a window's parameters take no registers. */
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+    one_window(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
+{
+    const parameters params = {&given};
+    copy_window(params, *params.at<kf_gpu_window>(0), blockIdx.x);
+}
+
+template <int Bytes>
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(3))
+    window_list(const __grid_constant__ block<Bytes> given)
+{
     const parameters params = {&given};
     kf_link link = 0;
     uint32_t own_block = blockIdx.x;
     for (; own_block >= params.at<kf_gpu_window>(link)->blocks; link = params.at<kf_gpu_window>(link)->next)
         own_block -= params.at<kf_gpu_window>(link)->blocks;
-    const kf_gpu_window &window = *params.at<kf_gpu_window>(link);
-
-    remainder rest = locate(params, window, uint64_t{own_block} * KF_BLOCK_THREADS + threadIdx.x);
-    mover<sources::if_true> warp(window.rows, operands_of(window), false, jobs[threadIdx.x / KF_WARP]);
-    for (bool more = true; more;) {
-        warp.post(rest.column < rest.end ? next_job(params, window, rest) : job{});
-        more = __any_sync(ALL, rest.column < rest.end);
-        if (!more || warp.count() > KF_WARP)
-            warp.run();
-    }
+    copy_window(params, *params.at<kf_gpu_window>(link), own_block);
 }
 
 } // namespace kerf
 
-const kf_cuda_kernel kf_windows = kerf::entry(kerf::windows<KF_MEDIUM_BLOCK>);
-const kf_cuda_kernel kf_windows_long = kerf::entry(kerf::windows<KF_LIST_BLOCK>);
+const kf_cuda_kernel kf_one_window = kerf::entry(kerf::one_window);
+const kf_cuda_kernel kf_window_list = kerf::entry(kerf::window_list<KF_MEDIUM_BLOCK>);
+const kf_cuda_kernel kf_window_list_long = kerf::entry(kerf::window_list<KF_LIST_BLOCK>);

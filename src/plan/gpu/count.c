@@ -44,7 +44,10 @@ void kf_gpu_schedule_compact(kf_launch *launch, const kf_compact_plan *plan)
     const kf_layout *layout = &plan->layout;
     const bool has_source = layout->operand_count > 0;
     const int64_t rounds = count_rounds(kf_layout_count(layout));
-    const int64_t block_rounds = kf_divide_up(rounds, KF_COMPACT_BLOCKS);
+    const int64_t least_rounds = kf_divide_up(rounds, KF_COMPACT_BLOCKS);
+    /* Sparse bits are taken several rounds at a time. */
+    const int64_t block_rounds =
+        least_rounds > 2 ? kf_divide_up(least_rounds, KF_SPARSE_WORDS) * KF_SPARSE_WORDS : least_rounds;
 
     kf_launch_begin(launch);
     kf_gpu_compact *compact = kf_launch_append(launch, NULL, sizeof *compact);

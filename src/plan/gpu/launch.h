@@ -24,8 +24,9 @@ typedef enum kf_kernel {
     KF_KERNEL_COPY_TILES,
     KF_KERNEL_MASK_TILES,
     KF_KERNEL_SELECT_TILES,
-    KF_KERNEL_WINDOWS,
-    KF_KERNEL_WINDOWS_LONG, /* the same with a larger block */
+    KF_KERNEL_ONE_WINDOW,
+    KF_KERNEL_WINDOW_LIST,
+    KF_KERNEL_WINDOW_LIST_LONG, /* the same with a larger block */
     KF_KERNEL_EXCHANGE,
     KF_KERNEL_TALLY,
     KF_KERNEL_COUNT_BLOCKS,
@@ -37,7 +38,8 @@ typedef struct kf_launch {
     kf_kernel kernel;
     const char *name; /* of the kernel and its route, for kerf_explain */
     int vector_bytes, index_bits;
-    int64_t blocks; /* of KF_BLOCK_THREADS threads */
+    int threads;
+    int64_t blocks;
     uint32_t shared_bytes;
     kf_link used;
     uint64_t block[KF_LIST_BLOCK / sizeof(uint64_t)];
@@ -48,6 +50,7 @@ static inline void kf_launch_begin(kf_launch *launch)
 {
     launch->blocks = launch->shared_bytes = launch->used = 0;
     launch->index_bits = 32;
+    launch->threads = KF_BLOCK_THREADS;
 }
 
 /* Takes the block's next bytes, which the caller knows to be there. link may be NULL. */

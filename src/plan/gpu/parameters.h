@@ -11,13 +11,15 @@ enum {
     KF_BLOCK_THREADS = 256,
     KF_BLOCK_WARPS = KF_BLOCK_THREADS / KF_WARP,
     KF_VECTOR_BYTES = 16,
-    KF_GROUP = 32,     /* elements of a row that one lane locates and tests together, one bit each */
-    KF_JOB_BYTES = 32, /* of shared memory, in which a lane hands its group to the warp */
-    KF_STRIP = 4,      /* vectors that a lane takes in the strip kernel */
-    KF_NEAR_AXES = 4,  /* whose quotients stay in registers */
-    KF_SWAPS_EACH = 4, /* pairs that one thread exchanges */
-    KF_MAX_STAGES = 4, /* operands that a tile rearranges */
-    KF_MAX_FENCES = 4  /* axes along which a tile may stick out of the tensor */
+    KF_SECTOR_BYTES = 32, /* the least that the memory reads or writes */
+    KF_GROUP = 32,        /* elements of a row that one lane locates and tests together, one bit each */
+    KF_JOB_BYTES = 32,    /* of shared memory, in which a lane hands its group to the warp */
+    KF_STRIP = 4,         /* vectors that a lane takes in the strip kernel */
+    KF_NEAR_AXES = 4,     /* whose quotients stay in registers */
+    KF_SPARSE_WORDS = 8,  /* that a thread compacts at once if few bits are set */
+    KF_SWAPS_EACH = 4,    /* pairs that one thread exchanges */
+    KF_MAX_STAGES = 4,    /* operands that a tile rearranges */
+    KF_MAX_FENCES = 4     /* axes along which a tile may stick out of the tensor */
 };
 
 /* The sizes of parameter blocks. A launch copies the whole block, used or not. */
@@ -95,7 +97,8 @@ typedef struct kf_gpu_rows {
     /* What was worked out for a group serves walk groups, this far apart. */
     int64_t walk_out, walk_true, walk_false;
     uint32_t walk;
-    uint8_t knob, few;
+    uint8_t few;
+    bool gaps;     /* between rows, or between their elements */
     uint8_t route; /* kf_route */
     uint8_t width;
     bool aligned;                  /* each branch is so, or is a constant */
@@ -116,17 +119,30 @@ typedef struct kf_gpu_select {
     uint8_t first_fence, fence_count;
 } kf_gpu_select;
 
+/* Copies a box. A thread starts at a point of lines, and goes on by the operands' steps while along is
+ * negative. */
+typedef struct kf_gpu_sweep {
+    kf_gpu_space lines;
+    kf_gpu_operand from, to, along;
+} kf_gpu_sweep;
+
 /* Brings one operand's part of a tile into shared memory: first as it lies, in aligned 16-byte chunks, and
    from there into an image whose elements are in the output's order. */
 typedef struct kf_gpu_stage {
     kf_gpu_operand corner; /* over the tiles: the part's lowest address */
-    kf_gpu_space chunks;
-    kf_gpu_operand chunk_from, chunk_to;
-    /* A thread starts at a point of lines, and copies elements while along is below extent. */
-    kf_gpu_space lines;
-    kf_gpu_operand from, to, along;
-    int32_t from_step, to_step, along_step, extent;
+    uint64_t reach;        /* the bytes from there to the end of the last chunk, at most */
+    kf_gpu_sweep fetch, arrange;
 } kf_gpu_stage;
+
+/* A copy by tiles, whose image is the result. The operands are fences, in pairs: over the tiles, and over the
+   lines of store. Inside the tensor each pair's sum is negative. */
+typedef struct kf_gpu_tile_copy {
+    kf_gpu_space tiles;
+    kf_gpu_stage stage;
+    kf_gpu_operand out; /* over the tiles */
+    kf_gpu_sweep store;
+    uint8_t unit, fence_count;
+} kf_gpu_tile_copy;
 
 /* With tiles, a kf_gpu_select describes one tile, relative to its origins. */
 typedef struct kf_gpu_tiles {

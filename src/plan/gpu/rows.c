@@ -1,7 +1,6 @@
 #include "plan/gpu/rows.h"
 
 #include "plan/gpu/tuning.h"
-#include <stdlib.h>
 
 void kf_slot_for(kf_slots *slots, const kf_layout *layout, int8_t *operand)
 {
@@ -45,38 +44,62 @@ int kf_cross_axis(const kf_layout *layout, const kf_operand *operand, int64_t st
     return cross;
 }
 
-/* Returns the longest lead. */
+/* The OR of all that decides the low bits of a row's first address in the output. */
+static uint64_t wander_of_rows(const kf_layout *layout, const kf_row_choice *choice)
+{
+    uint64_t wander = choice->wander[KF_SLOT_OUT];
+    for (int axis = 0; axis < layout->rank; axis++)
+        wander |= axis == choice->axis ? 0 : (uint64_t)layout->operands[KF_OUT].strides[axis];
+    return wander;
+}
+
+static kf_route route_for(const kf_operand *out, int64_t step, uint64_t wander)
+{
+    if (out->width == 0)
+        return step == 1 ? KF_ROUTE_WORDS : KF_ROUTE_BITS;
+    const bool aligned = ((kf_address_of(out) | wander) & (uint64_t)(out->width - 1)) == 0;
+    return aligned && step == out->width ? KF_ROUTE_VECTORS : KF_ROUTE_ELEMENTS;
+}
+
+/* The multiple of which groups start at. A sector that is written in two halves at different times is read
+   too, so groups start at sectors unless rows are too short to spare the lead. */
+static int64_t group_alignment(const kf_gpu_rows *rows)
+{
+    if (rows->route != KF_ROUTE_VECTORS)
+        return rows->route == KF_ROUTE_WORDS ? KF_GROUP : 1;
+    if (rows->strip_width)
+        return KF_VECTOR_BYTES / rows->strip_width * rows->width;
+    return rows->length * rows->width >= KF_SECTORED_ROW_BYTES ? KF_SECTOR_BYTES : KF_VECTOR_BYTES;
+}
+
+/* Whether sectors are left part written: the output is not dense from one row, or one short run, to the next.
+ */
+static bool has_gaps(const kf_gpu_rows *rows, const kf_layout *layout)
+{
+    const kf_operand *out = &layout->operands[KF_OUT];
+    int64_t run = out->width;
+    int axis = 0;
+    while (axis < layout->rank && kf_abs(out->strides[axis]) == run)
+        run *= layout->extents[axis++];
+    return axis < layout->rank && (rows->route == KF_ROUTE_VECTORS ? axis <= 1 : run < KF_SECTORED_ROW_BYTES);
+}
+
+/* Returns the longest lead, which has every bit that any lead has. */
 static int64_t choose_route(kf_gpu_rows *rows, const kf_layout *layout, const kf_row_choice *choice)
 {
     const kf_operand *out = &layout->operands[KF_OUT];
-    const uint64_t address = kf_address_of(out);
-    uint64_t wander = choice->wander[KF_SLOT_OUT];
-    for (int axis = 0; axis < layout->rank; axis++)
-        wander |= axis == choice->axis ? 0 : (uint64_t)out->strides[axis];
-
-    rows->lead_mask = rows->lead_shift = 0;
-    if (out->width == 0) {
-        rows->route = choice->out_step == 1 ? KF_ROUTE_WORDS : KF_ROUTE_BITS;
-    } else {
-        const bool aligned = ((address | wander) & (uint64_t)(out->width - 1)) == 0;
-        rows->route = aligned && choice->out_step == out->width ? KF_ROUTE_VECTORS : KF_ROUTE_ELEMENTS;
-    }
-    if (rows->route == KF_ROUTE_WORDS) {
-        rows->lead_mask = KF_GROUP - 1;
-    } else if (rows->route == KF_ROUTE_VECTORS) {
-        rows->lead_mask = KF_VECTOR_BYTES - 1;
-        rows->lead_shift = (uint8_t)kf_log2_up((uint64_t)out->width);
-    }
+    const uint64_t wander = wander_of_rows(layout, choice);
+    rows->route = (uint8_t)route_for(out, choice->out_step, wander);
     const bool takes_strips = rows->route == KF_ROUTE_WORDS || rows->route == KF_ROUTE_VECTORS;
     rows->strip_width = (uint8_t)(takes_strips ? choice->strip_width : 0);
-    if (rows->strip_width && out->width)
-        rows->lead_mask = (uint8_t)(KF_VECTOR_BYTES / rows->strip_width * out->width - 1);
+    rows->gaps = has_gaps(rows, layout);
+    rows->lead_mask = (uint8_t)(group_alignment(rows) - 1);
+    rows->lead_shift = (uint8_t)kf_log2_up(rows->width);
     /* The address bits from the lowest one that wanders can be anything. */
-    return (int64_t)((address | wander | -wander) & rows->lead_mask) >> rows->lead_shift;
+    return (int64_t)((kf_address_of(out) | wander | -wander) & rows->lead_mask) >> rows->lead_shift;
 }
 
-/* The axis that the first transposed branch would like to be visited first, so that its sectors stay in
- * cache. */
+/* The cross axis of the first input that has one. Visiting it first keeps that input's sectors in cache. */
 static int preferred_axis(const kf_layout *layout, const kf_slots *slots, int row)
 {
     for (int slot = KF_SLOT_TRUE; row != KF_NO_AXIS && slot < slots->count; slot++) {
@@ -125,14 +148,16 @@ static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout
         warps *= axis == row ? 1 : layout->extents[axis];
     warps /= KF_WARP;
 
+    const uint32_t walkable =
+        rows->width && !rows->strip_width ? choice->walkable & ~(row == KF_NO_AXIS ? 0 : 1U << row) : 0;
     int walked = KF_NO_AXIS;
     rows->walk = 1;
-    if (choice->walkable && warps >= 2 * choice->walking_warps && rows->width > 0 && !rows->strip_width) {
-        const uint32_t crossing = cross == KF_NO_AXIS ? 0 : choice->walkable & 1U << cross;
-        const uint32_t axes = (crossing ? crossing : choice->walkable) & ~(row == KF_NO_AXIS ? 0 : 1U << row);
-        walked =
-            choose_walk(rows, layout, slots, axes, kf_min(warps / choice->walking_warps, KF_LONGEST_WALK));
-    }
+    /* Interleaved channels are best taken all at once. */
+    if (cross != KF_NO_AXIS && walkable >> cross & 1 && warps >= choice->busy_warps)
+        walked = choose_walk(rows, layout, slots, 1U << cross, KF_LONGEST_WALK);
+    else if (walkable && warps >= 2 * choice->walking_warps)
+        walked = choose_walk(rows, layout, slots, walkable,
+                             kf_min(warps / choice->walking_warps, choice->longest_walk));
 
     kf_traversal_begin(traversal, row);
     for (int turn = cross == KF_NO_AXIS ? 0 : -1; turn < layout->rank; turn++) {
@@ -160,12 +185,12 @@ static int64_t choose_team(kf_gpu_rows *rows, int64_t reach)
     return lane_elements << rows->spread;
 }
 
-static void settle_alignment(kf_gpu_operand *operand, unsigned wander, bool leadless)
+static void settle_alignment(kf_gpu_operand *operand, unsigned wander, int64_t lead)
 {
     const unsigned units = operand->unit | wander;
     operand->unit = (uint8_t)(units & -units);
-    operand->aligned &= leadless && operand->width > 0 && operand->step == operand->width &&
-                        (operand->end | wander) % KF_VECTOR_BYTES == 0;
+    operand->aligned &= operand->width > 0 && lead * operand->width % KF_VECTOR_BYTES == 0 &&
+                        operand->step == operand->width && (operand->end | wander) % KF_VECTOR_BYTES == 0;
 }
 
 static int64_t count_warps(const kf_gpu_rows *rows)
@@ -186,21 +211,13 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
 
     kf_traversal traversal;
     rows->spread = 0;
-    {
-        static int knob = -1, few;
-        if (knob < 0) {
-            knob = getenv("KF_KNOB") ? atoi(getenv("KF_KNOB")) : 0;
-            few = getenv("KF_FEW") ? atoi(getenv("KF_FEW")) : 0;
-        }
-        rows->knob = (uint8_t)knob;
-        rows->few = (uint8_t)few;
-    }
+    rows->few = (uint8_t)KNOB(KF_FEW, 4);
     traverse(&traversal, rows, layout, slots, choice, reach,
              rows->strip_width ? choose_team(rows, reach) : KF_GROUP);
     kf_encode_space(launch, &rows->groups, &traversal);
     for (int slot = 0; slot < slots->count; slot++) {
         kf_encode_operand(launch, &operands[slot], &traversal, slots->operands[slot]);
-        settle_alignment(&operands[slot], choice->wander[slot], reach == rows->length);
+        settle_alignment(&operands[slot], choice->wander[slot], reach - rows->length);
     }
     const unsigned out_units = operands[KF_SLOT_OUT].unit | (unsigned)choice->out_step;
     rows->unit = (uint8_t)(out_units & -out_units);

@@ -20,7 +20,7 @@ typedef struct kf_row_choice {
     uint32_t walkable;  /* a bit for each axis along which nothing changes but the addresses of the data */
     int strip_width;    /* if not 0, strips of such elements are wanted where the route allows */
     int64_t busy_warps; /* enough to keep the device busy, or the block if the layout is a tile */
-    int64_t walking_warps;
+    int64_t walking_warps, longest_walk;
 } kf_row_choice;
 
 /* Axis 0 unless that is short or ruled out. strides are the output's, and each bit of allowed is an axis. */

@@ -102,7 +102,8 @@ kf_gpu_select *kf_encode_select(kf_launch *launch, const kf_select_plan *plan, c
     kf_launch_begin(launch);
     kf_gpu_select *select = kf_launch_append(launch, NULL, sizeof *select);
     const int64_t warps = kf_encode_rows(launch, &select->rows, layout, &parts->slots, choice);
-    launch->blocks = kf_divide_up(warps, KF_BLOCK_WARPS);
+    launch->threads = KNOB(KF_THREADS, 256);
+    launch->blocks = kf_divide_up(warps, launch->threads / KF_WARP);
     select->rows.if_true = parts->if_true.constant;
     select->rows.if_false = parts->if_false.constant;
     select->keeps = plan->if_false.operand == KF_OUT;
@@ -135,6 +136,16 @@ static uint32_t walkable_axes(const kf_select_plan *plan)
             changing |= axes_changing(layout, ends[i]->index) | axes_changing(layout, ends[i]->tensor);
     }
     return plan->term_count ? ~changing : 0;
+}
+
+static bool has_plain_rows(const kf_slots *slots, int row)
+{
+    bool plain = true;
+    for (int slot = KF_SLOT_TRUE; slot < slots->count; slot++) {
+        const kf_operand *operand = slots->operands[slot];
+        plain &= !operand || operand->strides[row] == 0 || kf_abs(operand->strides[row]) == operand->width;
+    }
+    return plain;
 }
 
 static void choose_kernel(kf_launch *launch, const kf_gpu_rows *rows, kf_select_form form)
@@ -171,15 +182,18 @@ void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const
     const int row = out->width && layout->rank > 1 ? kf_choose_row_axis(layout, out->strides, ~0U) : 0;
     kf_select_parts parts;
     kf_gather_select(&parts, plan, layout, row);
+    const bool keeps = plan->if_false.operand == KF_OUT;
     kf_row_choice choice = {
         .axis = row,
         .out_step = out->strides[row],
         .walkable = large ? walkable_axes(plan) : 0,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
-        .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,
+        .walking_warps = (int64_t)(keeps ? KNOB(KF_KW, 64) : KF_WALKING_WARPS) * gpu->multiprocessors,
+        .longest_walk = keeps ? KNOB(KF_WALKK, 8) : KNOB(KF_WALK, 4),
     };
     /* A comparison that is broadcast is better made once and walked. */
-    if (parts.form == KF_FORM_COMPARE && !(choice.walkable & ((1U << layout->rank) - 1)))
+    if (parts.form == KF_FORM_COMPARE && !(choice.walkable & ((1U << layout->rank) - 1)) &&
+        has_plain_rows(&parts.slots, row))
         choice.strip_width = layout->operands[plan->terms[0].a].width;
     const kf_gpu_rows *rows = &kf_encode_select(launch, plan, layout, &parts, &choice)->rows;
     if (launch->used <= KF_SMALL_BLOCK && (parts.form != KF_FORM_COMPARE || rows->strip_width)) {

@@ -2,15 +2,24 @@
 #ifndef KERF_PLAN_GPU_TUNING_H
 #define KERF_PLAN_GPU_TUNING_H
 
-enum {
-    KF_SECTOR_BYTES = 32,
+#include <stdlib.h>
+#define KNOB(name, value)                                      \
+    __extension__({                                            \
+        static int k = -1;                                     \
+        if (k < 0)                                             \
+            k = getenv(#name) ? atoi(getenv(#name)) : (value); \
+        k;                                                     \
+    })
 
+enum {
     /* A job with fewer warps than this for each multiprocessor is spread over more. */
     KF_BUSY_WARPS = 32,
 
     /* A walk is no longer than this, and leaves each multiprocessor at least this many warps. */
     KF_LONGEST_WALK = 8,
     KF_WALKING_WARPS = 256,
+
+    KF_SECTORED_ROW_BYTES = 128,
 
     /* An outer comparison walks this far down its column. */
     KF_OUTER_WALK = 16,
@@ -25,7 +34,6 @@ enum {
     /* Rows that move fewer bytes than this, over all operands, are joined in a tile. */
     KF_SHORT_ROW_TRAFFIC = 128,
     KF_TILE_ROW_ELEMENTS = 64,
-    KF_TILE_MOST_ELEMENTS = 16384,
     KF_TILE_MOST_BYTES = 32768, /* of shared memory, before padding */
     KF_RESIDENT_TILES = 6,      /* in a multiprocessor, so that some load while others store */
 

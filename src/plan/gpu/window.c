@@ -22,7 +22,8 @@ static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
     kf_row_choice choice = {
         .walkable = ~plan->varying,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
-        .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors / KF_LONGEST_WALK,
+        .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,
+        .longest_walk = KNOB(KF_WALKW, 4),
     };
     for (const kf_placement *p = plan->placements; p < plan->placements + plan->placement_count; p++) {
         choice.walkable &= ~(1U << p->axis);
@@ -81,6 +82,8 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
         !row_is_placed && (choice.axis == KF_NO_AXIS || layout->operands[KF_OUT].strides[choice.axis] > 0);
     window->rows.if_true = window->rows.if_false = plan->fill;
     window->rows.walk_false = 0;
+    /* The layout has no stride for an axis along which a write is placed. */
+    window->rows.gaps &= !plan->writes || plan->placement_count == 0 || row_is_placed;
     window->writes = plan->writes;
     window->row_is_placed = row_is_placed;
     window->placement_count = (uint8_t)plan->placement_count;
@@ -89,8 +92,15 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
     window->blocks = (uint32_t)kf_divide_up(warps, KF_BLOCK_WARPS);
     window->next = launch->used;
 
+    const bool alone = launch->blocks == 0 && launch->used <= KF_MEDIUM_BLOCK;
+    const bool by_vectors = window->rows.route == KF_ROUTE_VECTORS;
     launch->blocks += kf_divide_up(warps, KF_BLOCK_WARPS);
-    launch->kernel = launch->used > KF_MEDIUM_BLOCK ? KF_KERNEL_WINDOWS_LONG : KF_KERNEL_WINDOWS;
-    launch->name = window->rows.route == KF_ROUTE_VECTORS ? "windows" : "windows by elements";
+    if (alone) {
+        launch->kernel = KF_KERNEL_ONE_WINDOW;
+        launch->name = by_vectors ? "window" : "window by elements";
+    } else {
+        launch->kernel = launch->used > KF_MEDIUM_BLOCK ? KF_KERNEL_WINDOW_LIST_LONG : KF_KERNEL_WINDOW_LIST;
+        launch->name = by_vectors ? "window list" : "window list by elements";
+    }
     return true;
 }

@@ -17,6 +17,7 @@
 
 #define threadIdx emulator::thread
 #define blockIdx emulator::block
+#define blockDim emulator::index{256}
 #define gridDim emulator::grid
 
 using std::max;
@@ -76,6 +77,7 @@ inline void atomicAdd(unsigned long long *word, unsigned long long value)
 
 #define __popc __builtin_popcount
 #define __popcll __builtin_popcountll
+#define __clz __builtin_clz
 #define __ffs __builtin_ffs
 
 inline unsigned __brev(unsigned x)
