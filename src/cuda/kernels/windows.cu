@@ -118,10 +118,18 @@ KF_DEVICE void copy_window(parameters params, const kf_gpu_window &window, uint3
     __shared__ job jobs[KF_BLOCK_WARPS][2 * KF_WARP];
     remainder rest = locate(params, window, uint64_t{own_block} * KF_BLOCK_THREADS + threadIdx.x);
     mover<sources::window> warp(window.rows, operands_of(window), false, jobs[threadIdx.x / KF_WARP]);
-    do {
+    /* Few groups have a third piece. They wait here, since moving needs every register. */
+    __shared__ remainder waiting[KF_BLOCK_THREADS];
+    for (;; rest = waiting[threadIdx.x]) {
+        const uint32_t count = post_jobs(params, window, rest, warp);
+        const bool more = __any_sync(ALL, rest.column < rest.end);
+        if (more)
+            waiting[threadIdx.x] = rest;
+        warp.run(count);
+        if (!more)
+            return;
         __syncwarp();
-        warp.run(post_jobs(params, window, rest, warp));
-    } while (__any_sync(ALL, rest.column < rest.end));
+    }
 }
 
 /* At a fixed place in the block, a window's parameters take no registers. */
@@ -133,7 +141,7 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
 }
 
 template <int Bytes>
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(3))
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
     window_list(const __grid_constant__ block<Bytes> given)
 {
     const parameters params = {&given};

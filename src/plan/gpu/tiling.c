@@ -111,7 +111,7 @@ static void cut_tile(kf_layout *inner, const kf_tiling *t)
         kf_layout_remove_axis(inner, 1);
 }
 
-bool kf_cut_tiles(kf_tiling *tiling, int64_t volume, int64_t scratch_bytes)
+bool kf_fit_tiles(kf_tiling *tiling, int64_t volume, int64_t scratch_bytes)
 {
     const kf_layout *layout = tiling->layout;
     kf_grow_tile(&tiling->tile, layout, volume);

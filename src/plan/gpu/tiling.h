@@ -27,7 +27,7 @@ typedef struct kf_tiling {
 
 /* For a tiling whose layout and stages are set. The first scratch_bytes of shared memory are free once the
    images are made. Returns false if the tile does not fit. */
-bool kf_cut_tiles(kf_tiling *tiling, int64_t volume, int64_t scratch_bytes);
+bool kf_fit_tiles(kf_tiling *tiling, int64_t volume, int64_t scratch_bytes);
 
 /* The tiles must have been encoded. */
 void kf_encode_stage(kf_launch *launch, kf_gpu_stage *stage, const kf_tiling *tiling, int number);
