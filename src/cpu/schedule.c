@@ -128,7 +128,8 @@ static bool has_long_rows(const kf_select_plan *plan)
 static bool needs_no_buffer(const kf_select_plan *plan, int64_t widest)
 {
     const kf_layout *layout = &plan->layout;
-    if (layout->extents[0] < KF_WORD_BITS || layout->extents[0] * widest < SHORTEST_ROW_BYTES)
+    if (layout->extents[0] < KF_WORD_BITS ||
+        kf_min(layout->extents[0], SHORTEST_ROW_BYTES) * widest < SHORTEST_ROW_BYTES)
         return false;
     for (const kf_operand *o = layout->operands; o < layout->operands + layout->operand_count; o++)
         if (o->base && o->strides[0] && o->strides[0] != kf_max(o->width, 1))
