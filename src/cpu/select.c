@@ -83,7 +83,7 @@ static void select_piece(void *shared, const kf_piece *piece)
     const kf_tiling *tiling = &walk->schedule.tiling;
     kf_workspace space;
     kf_tile *tile = &space.tile;
-    kf_bit_rows bits = {0};
+    kf_bit_rows bits = {.words = space.result};
     for (kf_first_tile(tile, tiling, piece->first, piece->last); tile->left; kf_next_tile(tile, tiling)) {
         space.buffers[0].holds = space.buffers[1].holds = NULL;
         if (tile->moved == UINT32_MAX || (tile->moved & job->tests.varying))

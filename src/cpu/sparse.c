@@ -52,6 +52,32 @@ ALWAYS_INLINE bool locate(int64_t *offset, uint32_t number, kf_axes axes, number
     return true;
 }
 
+/* One row, in the tensor and as kernels see it. */
+typedef struct row_pair {
+    char *tensor, *row;
+    int64_t step; /* in the row */
+    bool stores;
+} row_pair;
+
+ALWAYS_INLINE void move_row(row_pair pair, const uint64_t *words, kf_bit_rows bits, kf_axes along,
+                            numbering n, int width)
+{
+    for (int64_t at = 0; at < bits.length; at += KF_WORD_BITS) {
+        for (uint64_t word = *words++ ^ bits.flip; word; word &= word - 1) {
+            const int64_t i = at + __builtin_ctzll(word);
+            int64_t offset = 0;
+            if (i >= bits.length)
+                return;
+            if (!locate(&offset, (uint32_t)i, along, n))
+                continue;
+            if (pair.stores)
+                memcpy(pair.tensor + offset, pair.row + i * pair.step, width);
+            else
+                memcpy(pair.row + i * pair.step, pair.tensor + offset, width);
+        }
+    }
+}
+
 ALWAYS_INLINE void move_elements(kf_bit_rows bits, int number, kf_rows rows, const kf_walk *walk,
                                  const kf_tile *tile, int width)
 {
@@ -62,20 +88,9 @@ ALWAYS_INLINE void move_elements(kf_bit_rows bits, int number, kf_rows rows, con
         int64_t first = tile->offsets[number];
         if (!locate(&first, (uint32_t)row, frame.across, n))
             continue;
-        const uint64_t *words = bits.words + row * bits.pitch;
-        for (int64_t at = 0; at < bits.length; at += KF_WORD_BITS) {
-            for (uint64_t word = *words++ ^ bits.flip; word; word &= word - 1) {
-                const int64_t i = at + __builtin_ctzll(word);
-                int64_t offset = first;
-                if (i >= bits.length)
-                    break;
-                if (!locate(&offset, (uint32_t)i, frame.along, n))
-                    continue;
-                char *in_tensor = operand->base + offset;
-                char *in_rows = rows.first + row * rows.pitch + (rows.uniform ? 0 : i * width);
-                memcpy(number == KF_OUT ? in_tensor : in_rows, number == KF_OUT ? in_rows : in_tensor, width);
-            }
-        }
+        const row_pair pair = {operand->base + first, rows.first + row * rows.pitch, rows.uniform ? 0 : width,
+                               number == KF_OUT};
+        move_row(pair, bits.words + row * bits.pitch, bits, frame.along, n, width);
     }
 }
 

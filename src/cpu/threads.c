@@ -37,7 +37,7 @@ typedef struct crew {
     kf_split split;
     kf_piece_task task;
     void *job;
-    _Alignas(KF_LINE_BYTES) atomic_int next_piece;
+    atomic_int next_piece;
 } crew;
 
 static int64_t piece_start(kf_split split, int number)

@@ -131,20 +131,21 @@ ALWAYS_INLINE void reverse_rows(const kf_move *move, int width)
 static void move_cells(const kf_move *move)
 {
     const int64_t cell = move->cell;
-    if (!WINDOW_BYTES && (cell == 1 || cell == 2 || cell == 4 || cell == 8) && move->inner.to == cell &&
-        move->inner.from == -cell)
+    const bool reverses =
+        cell <= 8 && (cell & (cell - 1)) == 0 && move->inner.to == cell && move->inner.from == -cell;
+    if (reverses && !WINDOW_BYTES)
         KF_WITH_LANE_WIDTH(cell, reverse_rows, move);
-    else if (move->cell >= 64)
+    else if (cell >= 64)
         copy_cells(move, AT_LEAST, 64);
-    else if (move->cell >= 32)
+    else if (cell >= 32)
         copy_cells(move, UP_TO_TWICE, 32);
-    else if (move->cell >= 16)
+    else if (cell >= 16)
         copy_small_cells(move, 16);
-    else if (move->cell >= 8)
+    else if (cell >= 8)
         copy_small_cells(move, 8);
-    else if (move->cell >= 4)
+    else if (cell >= 4)
         copy_small_cells(move, 4);
-    else if (move->cell >= 2)
+    else if (cell >= 2)
         copy_small_cells(move, 2);
     else
         copy_cells(move, EXACTLY, 1);

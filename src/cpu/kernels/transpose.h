@@ -142,23 +142,22 @@ ALWAYS_INLINE void transpose_elements(const transposition *t, int width)
     }
 }
 
-ALWAYS_INLINE void transpose_to(const transposition *t, int to_bytes, int width)
-{
-    if (VEC_BYTES > 16 && t->from_count * width >= VEC_BYTES)
-        transpose_blocks(t, to_bytes, VEC_BYTES, width);
-    else
-        transpose_blocks(t, to_bytes, 16, width);
-}
-
+/* Each side of a block is a vector if there is room, and otherwise 16 bytes. */
 ALWAYS_INLINE void transpose(const transposition *t, int width)
 {
     const int64_t to_bytes = t->to_count * width, from_bytes = t->from_count * width;
     if (to_bytes < 16 || from_bytes < 16)
         transpose_elements(t, width);
-    else if (VEC_BYTES > 16 && to_bytes >= VEC_BYTES)
-        transpose_to(t, VEC_BYTES, width);
+#if VEC_BYTES > 16
+    else if (to_bytes >= VEC_BYTES && from_bytes >= VEC_BYTES)
+        transpose_blocks(t, VEC_BYTES, VEC_BYTES, width);
+    else if (to_bytes >= VEC_BYTES)
+        transpose_blocks(t, VEC_BYTES, 16, width);
+    else if (from_bytes >= VEC_BYTES)
+        transpose_blocks(t, 16, VEC_BYTES, width);
+#endif
     else
-        transpose_to(t, 16, width);
+        transpose_blocks(t, 16, 16, width);
 }
 
 static int64_t side_length(const kf_side *side, kf_loop loop)
