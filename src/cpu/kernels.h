@@ -231,6 +231,9 @@ typedef struct kf_kernels {
     /* Writes a byte for each bit, in rising order, and up to a word's worth more after each run. */
     void (*unpack_bits)(char *bytes, const kf_bit_runs *runs);
 
+    /* A bit for each of up to 64 words, set unless it equals flip. Following these takes no branch on each
+     * word. */
+    uint64_t (*occupied_words)(const uint64_t *words, int64_t count, uint64_t flip);
     int64_t (*count_bits)(const uint64_t *words, int64_t first, int64_t last);
     void (*tally)(const kf_tally_plan *plan, int64_t first, int64_t last);
     void (*compact)(const kf_compaction *compaction);

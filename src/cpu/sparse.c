@@ -59,21 +59,33 @@ typedef struct row_pair {
     bool stores;
 } row_pair;
 
-ALWAYS_INLINE void move_row(row_pair pair, const uint64_t *words, kf_bit_rows bits, kf_axes along,
+/* For the word of bits that starts at element first. */
+ALWAYS_INLINE void move_word(row_pair pair, uint64_t word, int64_t first, kf_axes along, numbering n,
+                             int width)
+{
+    for (; word; word &= word - 1) {
+        const int64_t i = first + __builtin_ctzll(word);
+        int64_t offset = 0;
+        if (!locate(&offset, (uint32_t)i, along, n))
+            continue;
+        if (pair.stores)
+            memcpy(pair.tensor + offset, pair.row + i * pair.step, width);
+        else
+            memcpy(pair.row + i * pair.step, pair.tensor + offset, width);
+    }
+}
+
+ALWAYS_INLINE void move_row(row_pair pair, const uint64_t *words, kf_bit_rows bits, const kf_walk *walk,
                             numbering n, int width)
 {
-    for (int64_t at = 0; at < bits.length; at += KF_WORD_BITS) {
-        for (uint64_t word = *words++ ^ bits.flip; word; word &= word - 1) {
-            const int64_t i = at + __builtin_ctzll(word);
-            int64_t offset = 0;
-            if (i >= bits.length)
-                return;
-            if (!locate(&offset, (uint32_t)i, along, n))
-                continue;
-            if (pair.stores)
-                memcpy(pair.tensor + offset, pair.row + i * pair.step, width);
-            else
-                memcpy(pair.row + i * pair.step, pair.tensor + offset, width);
+    const int64_t count = kf_words_for(bits.length);
+    for (int64_t first = 0; first < count; first += KF_WORD_BITS) {
+        uint64_t occupied =
+            walk->kernels->occupied_words(words + first, kf_min(count - first, KF_WORD_BITS), bits.flip);
+        for (; occupied; occupied &= occupied - 1) {
+            const int64_t i = first + __builtin_ctzll(occupied), at = i * KF_WORD_BITS;
+            move_word(pair, (words[i] ^ bits.flip) & kf_low_bits(bits.length - at), at,
+                      walk->schedule.frame.along, n, width);
         }
     }
 }
@@ -90,7 +102,7 @@ ALWAYS_INLINE void move_elements(kf_bit_rows bits, int number, kf_rows rows, con
             continue;
         const row_pair pair = {operand->base + first, rows.first + row * rows.pitch, rows.uniform ? 0 : width,
                                number == KF_OUT};
-        move_row(pair, bits.words + row * bits.pitch, bits, frame.along, n, width);
+        move_row(pair, bits.words + row * bits.pitch, bits, walk, n, width);
     }
 }
 

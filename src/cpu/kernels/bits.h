@@ -1,4 +1,4 @@
-/* Reads tensors of bits, from any bit. */
+/* Reads tensors and words of bits. */
 #ifndef KERF_CPU_KERNELS_BITS_H
 #define KERF_CPU_KERNELS_BITS_H
 
@@ -20,6 +20,18 @@ ALWAYS_INLINE uint64_t load_word(const char *base, int64_t size, int64_t bit)
     for (int64_t i = size - 1; i >= byte; i--)
         word = word << 8 | (uint8_t)base[i];
     return word >> (bit & 7);
+}
+
+ALWAYS_INLINE uint64_t occupied_words(const uint64_t *words, int64_t count, uint64_t flip)
+{
+    const vec lowest = vec_splat(UINT64_C(1) << 63, 8), toggled = lowest ^ vec_splat(flip, 8);
+    uint64_t occupied = 0;
+    int64_t i = 0;
+    for (; VEC_BYTES > 16 && i + VEC_BYTES / 8 <= count; i += VEC_BYTES / 8)
+        occupied |= vec_greater(vec_load(words + i) ^ toggled, lowest, 8) << i;
+    for (; i < count; i++)
+        occupied |= (uint64_t)(words[i] != flip) << i;
+    return occupied;
 }
 
 static void read_bits(uint64_t *restrict words, const kf_bit_runs *runs)

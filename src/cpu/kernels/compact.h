@@ -3,7 +3,6 @@
 #define KERF_CPU_KERNELS_COMPACT_H
 
 #include "cpu/kernels/bits.h"
-#include "cpu/kernels/compare.h"
 #include "cpu/kernels/count.h"
 
 enum {
@@ -81,14 +80,11 @@ typedef struct block {
     uint16_t list[BLOCK_BITS + KF_WORD_BITS]; /* of those elements, counted from first */
 } block;
 
-/* A word of bits says which words are not empty, so that no branch depends on each. */
 static void list_block(block *b)
 {
-    uint64_t occupied;
-    const kf_bit_rows words = {&occupied, 0, kf_words_for(b->length), 1, 0};
-    test_outside(&words, &(kf_rows){.first = (char *)b->words}, &(kf_key_range){.width = sizeof occupied});
     uint16_t *list = b->list;
-    for (occupied &= kf_low_bits(words.length); occupied; occupied &= occupied - 1) {
+    for (uint64_t occupied = occupied_words(b->words, kf_words_for(b->length), 0); occupied;
+         occupied &= occupied - 1) {
         const int i = __builtin_ctzll(occupied);
         list_word(list, b->words[i], (uint16_t)(i * KF_WORD_BITS));
         list += __builtin_popcountll(b->words[i]);

@@ -33,6 +33,7 @@ const kf_kernels KERNELS = {
     .blend = blend,
     .read_bits = read_bits,
     .unpack_bits = unpack_bits,
+    .occupied_words = occupied_words,
     .count_bits = count_bits,
     .tally = tally,
     .compact = compact,
