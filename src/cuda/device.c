@@ -172,7 +172,7 @@ kerf_status kf_cuda_launch(kerf_context *ctx, kf_launch *launch)
         .gridDimX = (unsigned)launch->blocks,
         .gridDimY = 1,
         .gridDimZ = 1,
-        .blockDimX = (unsigned)launch->threads,
+        .blockDimX = KF_BLOCK_THREADS,
         .blockDimY = 1,
         .blockDimZ = 1,
         .sharedMemBytes = launch->shared_bytes,

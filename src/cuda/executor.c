@@ -36,7 +36,7 @@ static kerf_status run(kerf_context *ctx, kf_launch *launch)
     report->vector_bytes = launch->vector_bytes;
     report->index_bits = launch->index_bits;
     report->blocks = launch->blocks;
-    report->threads = launch->threads;
+    report->threads = KF_BLOCK_THREADS;
     return kf_cuda_launch(ctx, launch);
 }
 

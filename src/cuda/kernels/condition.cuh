@@ -82,53 +82,70 @@ KF_DEVICE uint32_t test_truths(const group &own, const kf_term &term, uint32_t n
     return term.relation == KERF_EQ ? ~(a ^ b) : term.relation == KERF_LT ? ~a & b : ~a | b;
 }
 
-KF_DEVICE uint32_t at_least(int64_t index, int64_t step, int64_t limit)
+/* One end of a band, whose limit is being loaded. */
+class band_end
 {
-    const kf_run run = kf_run_at_least(index, step, limit, KF_GROUP);
-    return first_elements(int32_t(run.last)) & ~first_elements(int32_t(run.first));
-}
+  public:
+    KF_DEVICE band_end(const group &own, const kf_band_end &end, uint32_t needed) : own_(own), end_(end)
+    {
+        if (end.tensor != KF_NO_OPERAND && needed && own.operand(end.tensor).step == 0)
+            added_ = {own.operand(end.tensor), own.value(end.tensor)};
+    }
 
-/* Where the index has reached a band's end. */
-KF_DEVICE uint32_t reaches(const group &own, const kf_band_end &end, uint32_t needed)
-{
-    const auto index = int64_t(own.value(end.index));
-    const int64_t step = own.operand(end.index).step;
-    if (end.tensor == KF_NO_OPERAND || !needed)
-        return at_least(index, step, end.constant);
-    const kf_gpu_operand &tensor = own.operand(end.tensor);
-    const uint64_t address = own.value(end.tensor);
-    if (tensor.step == 0)
-        return at_least(index, step, kf_saturating_add(load_integer(tensor, address), end.constant));
-    uint32_t bits = 0;
+    /* Where the index has reached the limit. The end must not be open. */
+    KF_DEVICE uint32_t reached(uint32_t needed) const
+    {
+        const auto index = int64_t(own_.value(end_.index));
+        const int64_t step = own_.operand(end_.index).step;
+        int64_t limit = end_.constant;
+        if (end_.tensor != KF_NO_OPERAND) {
+            const kf_gpu_operand &tensor = own_.operand(end_.tensor);
+            if (tensor.step != 0)
+                return reached_each(tensor, index, step, needed);
+            limit = kf_saturating_add(added_.finish(tensor), limit);
+        }
+        const kf_run run = kf_run_at_least(index, step, limit, KF_GROUP);
+        return first_elements(int32_t(run.last)) & ~first_elements(int32_t(run.first));
+    }
+
+  private:
+    KF_DEVICE uint32_t reached_each(const kf_gpu_operand &tensor, int64_t index, int64_t step,
+                                    uint32_t needed) const
+    {
+        uint64_t address = own_.value(end_.tensor);
+        uint32_t bits = 0;
 #pragma unroll 1
-    for (int i = 0; i < KF_GROUP; i++)
-        if (needed >> i & 1)
-            bits |= uint32_t{index + i * step >=
-                             kf_saturating_add(load_integer(tensor, address + i * tensor.step), end.constant)}
-                    << i;
-    return bits;
-}
+        for (uint32_t bit = 1; bit; bit <<= 1, index += step, address += tensor.step)
+            if (needed & bit && index >= kf_saturating_add(load_integer(tensor, address), end_.constant))
+                bits |= bit;
+        return bits;
+    }
+
+    const group &own_;
+    const kf_band_end &end_;
+    integer_load added_;
+};
 
 KF_DEVICE uint32_t test_band(const group &own, const kf_term &term, uint32_t needed)
 {
-    uint32_t bits = ALL;
-#pragma unroll 1
-    for (int high = 0; high < 2; high++) {
-        const kf_band_end &end = high ? term.as.band.high : term.as.band.low;
-        if (end.index != KF_NO_OPERAND)
-            bits &= reaches(own, end, needed) ^ (high ? ALL : 0);
-    }
-    return bits;
+    const band_end low(own, term.as.band.low, needed), high(own, term.as.band.high, needed);
+    const uint32_t from_low = term.as.band.low.index == KF_NO_OPERAND ? ALL : low.reached(needed);
+    return term.as.band.high.index == KF_NO_OPERAND ? from_low : from_low & ~high.reached(needed);
 }
 
+/* A kernel for fewer kinds of term needs fewer instructions and registers. The first has one term, in a fixed
+ * slot. */
+enum class condition { mask, bands, any };
+
+template <condition C>
 KF_DEVICE uint32_t test(const group &own, const kf_term &term, uint32_t needed)
 {
+    if (C == condition::bands || term.kind == KF_TERM_BAND)
+        return test_band(own, term, needed);
     if (term.kind == KF_TERM_TRUE)
         return ALL;
     if (term.kind == KF_TERM_MASK || term.dtype == KERF_BOOL || term.dtype == KERF_BIT)
         return test_truths(own, term, needed);
-    if (term.kind == KF_TERM_BAND)
-        return test_band(own, term, needed);
     const side a(own, term, term.a), b(own, term, term.b);
     uint32_t bits = 0;
     with_width(a.operand.width | b.operand.width,
@@ -136,17 +153,11 @@ KF_DEVICE uint32_t test(const group &own, const kf_term &term, uint32_t needed)
     return bits;
 }
 
-/* A kernel for one kind of term has its operands at fixed places and needs fewer registers. */
-enum class condition { mask, band, any };
-
 template <condition C>
 KF_DEVICE uint32_t evaluate(const group &own, const kf_term *terms, int count)
 {
-    if constexpr (C != condition::any) {
-        const uint32_t bits = C == condition::mask ? read_mask(own, KF_SLOT_LEFT, own.valid)
-                                                   : test_band(own, *terms, own.valid);
-        return (terms->negated ? ~bits : bits) & own.valid;
-    }
+    if constexpr (C == condition::mask)
+        return read_mask(own, KF_SLOT_LEFT, own.valid) ^ (terms->negated ? ALL : 0);
     uint32_t result = ALL, chosen = 0;
 #pragma unroll 1
     for (int i = 0; i < count; i++) {
@@ -159,9 +170,10 @@ KF_DEVICE uint32_t evaluate(const group &own, const kf_term *terms, int count)
                                                     : ~chosen;
         chosen = result;
         if (__any_sync(ALL, open & own.valid))
-            result ^= open & (test(own, terms[i], open & own.valid) ^ (terms[i].negated != ands ? ALL : 0));
+            result ^=
+                open & (test<C>(own, terms[i], open & own.valid) ^ (terms[i].negated != ands ? ALL : 0));
     }
-    return result & own.valid;
+    return result;
 }
 
 } // namespace kerf

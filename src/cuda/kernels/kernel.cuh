@@ -69,7 +69,7 @@ KF_DEVICE uint32_t lane()
 
 KF_DEVICE uint64_t thread_in_grid()
 {
-    return uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    return uint64_t{blockIdx.x} * KF_BLOCK_THREADS + threadIdx.x;
 }
 
 /* A point of a space, at which operands have values. */

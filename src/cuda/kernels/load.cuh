@@ -26,21 +26,43 @@ KF_DEVICE bool spans(const kf_gpu_operand &tensor, uint64_t address, uint32_t by
     return address >= tensor.first && address + bytes <= tensor.end;
 }
 
-/* One element of a mask, or of an i32 or i64 tensor. */
+/* One element of a mask, or of an i32 or i64 tensor, in flight. */
+class integer_load
+{
+  public:
+    integer_load() = default;
+
+    KF_DEVICE integer_load(const kf_gpu_operand &tensor, uint64_t address)
+    {
+        if (tensor.unit >= 4 && tensor.width >= 4) {
+            low_ = memory<uint32_t>(address);
+            if (tensor.width == 8)
+                high_ = memory<uint32_t>(address + 4);
+        } else if (tensor.width == 1) {
+            low_ = memory<uint8_t>(address);
+        } else if (tensor.width == 0) {
+            low_ = memory<uint8_t>(address / 8) >> address % 8 & 1;
+        } else {
+#pragma unroll 1
+            for (int i = tensor.width - 1; i >= 0; i--) {
+                high_ = high_ << 8 | low_ >> 24;
+                low_ = low_ << 8 | memory<uint8_t>(address + i);
+            }
+        }
+    }
+
+    KF_DEVICE int64_t finish(const kf_gpu_operand &tensor) const
+    {
+        return tensor.width == 8 ? int64_t(uint64_t{high_} << 32 | low_) : int32_t(low_);
+    }
+
+  private:
+    uint32_t low_ = 0, high_ = 0;
+};
+
 KF_DEVICE int64_t load_integer(const kf_gpu_operand &tensor, uint64_t address)
 {
-    const int width = tensor.width;
-    if (width == 0)
-        return memory<uint8_t>(address / 8) >> address % 8 & 1;
-    if (tensor.unit == 8)
-        return memory<int64_t>(address);
-    if (tensor.unit == 4 && width == 4)
-        return memory<int32_t>(address);
-    uint64_t bits = 0;
-#pragma unroll 1
-    for (int i = 0; i < width; i++)
-        bits |= uint64_t{memory<uint8_t>(address + i)} << 8 * i;
-    return width == 4 ? int32_t(bits) : int64_t(bits);
+    return integer_load(tensor, address).finish(tensor);
 }
 
 /* Whether count elements can be read by the load below: they are all one, or lie side by side in whole words

@@ -259,6 +259,13 @@ class mover
     template <int W>
     KF_DEVICE void move_any() const
     {
+        /* This way has only one load in flight, so the cache is asked for the rest of a close row now. */
+        if constexpr (S == sources::window && W <= 2) {
+#pragma unroll 1
+            for (uint32_t i = lane(); i < count_ && rows_.few != 3; i += KF_WARP)
+                if (const job &j = jobs_[i]; j.truths)
+                    prefetch(j.if_true + (KF_GROUP - 1 - __clz(int(j.truths))) * true_step(j));
+        }
 #pragma unroll 1
         for (uint32_t next = first_job(); next < count_; next += job_stride()) {
             job j = piece<W>(next);

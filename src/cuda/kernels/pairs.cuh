@@ -39,12 +39,17 @@ struct side {
     {
     }
 
-    /* Whether it is aligned, or has one value for the whole group that fits in a shuffle. */
+    /* Whether it has one value for the whole group, which fits in a shuffle. */
+    template <int W>
+    KF_DEVICE bool is_steady() const
+    {
+        return W <= 8 && (!is_tensor(operand) || (operand.step == 0 && operand.unit == W));
+    }
+
     template <int W>
     KF_DEVICE bool is_easy() const
     {
-        return operand.aligned ||
-               (W <= 8 && (!is_tensor(operand) || (operand.step == 0 && operand.unit == W)));
+        return operand.aligned || is_steady<W>();
     }
 
     KF_DEVICE bool is_plain() const
@@ -88,6 +93,12 @@ class easy_reader
             return started.finish();
         const uint32_t low = __shfl_sync(ALL, uint32_t(token_), owner);
         return repeated<W>({{low, W > 4 ? __shfl_sync(ALL, uint32_t(token_ >> 32), owner) : 0}});
+    }
+
+    /* A steady side's value, at the lane's own group. */
+    KF_DEVICE vector own() const
+    {
+        return {{uint32_t(token_), uint32_t(token_ >> 32)}};
     }
 
   private:
@@ -157,6 +168,9 @@ template <int W>
 KF_DEVICE uint32_t test_pairs(const side &a, const side &b, const kf_term &term, uint32_t needed)
 {
     const auto related = [&](const vector &x, const vector &y) { return compare<W>(x, y, term); };
+    if constexpr (W <= 8)
+        if (term.kind == KF_TERM_COMPARE && a.is_steady<W>() && b.is_steady<W>())
+            return related(easy_reader<W>(a, needed).own(), easy_reader<W>(b, needed).own()) & 1 ? ALL : 0;
     if (term.kind == KF_TERM_COMPARE && a.is_easy<W>() && b.is_easy<W>())
         return test_in_teams<W>(easy_reader<W>(a, needed), easy_reader<W>(b, needed), needed, related);
     if (term.kind == KF_TERM_COMPARE && !__any_sync(ALL, needed && !(a.is_plain() && b.is_plain())))

@@ -44,9 +44,9 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
 }
 
 __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
-    band_fill_rows(const __grid_constant__ block<KF_SMALL_BLOCK> given)
+    band_fill_rows(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
 {
-    select_from<condition::band, sources::if_false>(given);
+    select_from<condition::bands, sources::if_false>(given);
 }
 
 __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))

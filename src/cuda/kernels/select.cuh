@@ -46,7 +46,8 @@ template <condition C, sources S>
 KF_DEVICE void select_group(parameters params, const kf_gpu_select &select, const group &own, job *jobs)
 {
     const kf_gpu_rows &rows = select.rows;
-    const uint32_t truths = evaluate<C>(own, params.at<kf_term>(select.terms), select.term_count);
+    const uint32_t result = evaluate<C>(own, params.at<kf_term>(select.terms), select.term_count);
+    const uint32_t truths = (select.swapped ? ~result : result) & own.valid;
     if (rows.width == 0) {
         store_bits(rows, own, truths);
         return;

@@ -145,7 +145,12 @@ template <int W>
 KF_DEVICE void store(uint64_t address, const vector &v, uint32_t mask)
 {
     if (mask == WHOLE<W>) {
+#ifdef KF_CS
+        asm volatile("st.global" KF_CS ".v4.u32 [%0], {%1,%2,%3,%4};" ::"l"(address), "r"(v.words[0]),
+                     "r"(v.words[1]), "r"(v.words[2]), "r"(v.words[3]));
+#else
         memory<vector>(address) = v;
+#endif
         return;
     }
     if constexpr (W < 4) {

@@ -3,16 +3,73 @@
 #include "cuda/kernels/group.cuh"
 #include "cuda/kernels/move.cuh"
 
+#ifndef KF_OW
+#define KF_OW 4
+#endif
 namespace kerf
 {
 
-KF_DEVICE kf_position position_at(const point &at, const kf_gpu_operand *operands, const kf_placement &rule)
+/* Where a placement's three values are, for those that come from tensors. */
+class position_source
 {
-    const auto read = [&](int slot, int64_t fixed) {
-        return slot == KF_NO_OPERAND ? fixed : load_integer(operands[slot], at.of(operands[slot]));
-    };
-    return {read(rule.start, rule.fixed.start), read(rule.length, rule.fixed.length),
-            read(rule.reverse, rule.fixed.reversed) != 0};
+  public:
+    KF_DEVICE position_source(const point &at, const kf_gpu_operand *operands, const kf_placement &rule)
+        : operands_(operands), rule_(rule), slots_{rule.start, rule.length, rule.reverse}
+    {
+#pragma unroll
+        for (int i = 0; i < 3; i++)
+            addresses_[i] = slots_[i] == KF_NO_OPERAND ? 0 : at.of(operands[slots_[i]]);
+    }
+
+    KF_DEVICE kf_position read() const
+    {
+        integer_load started[3];
+#pragma unroll
+        for (int i = 0; i < 3; i++)
+            if (slots_[i] != KF_NO_OPERAND)
+                started[i] = {operands_[slots_[i]], addresses_[i]};
+        const auto value = [&](int i, int64_t fixed) {
+            return slots_[i] == KF_NO_OPERAND ? fixed : started[i].finish(operands_[slots_[i]]);
+        };
+        return {value(0, rule_.fixed.start), value(1, rule_.fixed.length),
+                value(2, rule_.fixed.reversed) != 0};
+    }
+
+  private:
+    const kf_gpu_operand *operands_;
+    const kf_placement &rule_;
+    int slots_[3];
+    uint64_t addresses_[3];
+};
+
+/* A small window such as a cache's next token takes as long as its chain of instructions and loads. So each
+   thread moves one vector, works out all it can while the kernel before still runs, and loads what it writes
+   along with the position. */
+KF_DEVICE void move_own_vector(parameters params, const kf_gpu_window &window, uint64_t thread)
+{
+    const kf_gpu_rows &rows = window.rows;
+    const kf_gpu_operand *operands = operands_of(window);
+    const kf_gpu_placement &placement = *params.at<kf_gpu_placement>(window.placements);
+    const kf_placement rule = placement.rule;
+    const point at(params, rows.groups, group_number(rows, thread));
+    const auto along =
+        int32_t((uint32_t(thread) & ((1U << rows.spread) - 1)) * KF_VECTOR_BYTES >> rows.lead_shift);
+    const bool exists = group_number(rows, thread) < rows.groups.count &&
+                        int64_t(at.of(operands[KF_SLOT_COLUMN], along)) < rows.length;
+    const uint64_t out = at.of(operands[KF_SLOT_OUT], along), source = at.of(operands[KF_SLOT_TRUE], along);
+    const auto index = int64_t(at.of(operands[placement.index]));
+    const position_source position(at, operands, rule);
+    vector v = vector_of(rows.if_false);
+    await_turn();
+    if (!exists)
+        return;
+    if (rule.writes)
+        v = memory<vector>(source);
+    const kf_segment segment = kf_place(&rule, position.read(), index);
+    if (!rule.writes && segment.action == KF_COPY)
+        v = memory<vector>(source + segment.offset);
+    if (segment.action != KF_SKIP)
+        memory<vector>(out + (rule.writes ? segment.offset : 0)) = v;
 }
 
 /* What is left of a lane's group. The addresses are those of column 0, with every other axis placed. */
@@ -44,7 +101,7 @@ KF_DEVICE remainder locate(parameters params, const kf_gpu_window &window, uint6
 #pragma unroll 1
     for (int i = 0; i < window.placement_count; i++) {
         const kf_placement &rule = placements[i].rule;
-        rest.position = position_at(at, operands, rule);
+        rest.position = position_source(at, operands, rule).read();
         if (placements[i].index == KF_SLOT_COLUMN) {
             likely_out = window.writes ? uint64_t(rest.position.start) * uint64_t(rule.stride) : 0;
             break;
@@ -116,7 +173,12 @@ KF_DEVICE uint32_t post_jobs(parameters params, const kf_gpu_window &window, rem
 KF_DEVICE void copy_window(parameters params, const kf_gpu_window &window, uint32_t own_block)
 {
     __shared__ job jobs[KF_BLOCK_WARPS][2 * KF_WARP];
-    remainder rest = locate(params, window, uint64_t{own_block} * KF_BLOCK_THREADS + threadIdx.x);
+    const uint64_t thread = uint64_t{own_block} * KF_BLOCK_THREADS + threadIdx.x;
+    if (window.vector_each) {
+        move_own_vector(params, window, thread);
+        return;
+    }
+    remainder rest = locate(params, window, thread);
     mover<sources::window> warp(window.rows, operands_of(window), false, jobs[threadIdx.x / KF_WARP]);
     /* Few groups have a third piece. They wait here, since moving needs every register. */
     __shared__ remainder waiting[KF_BLOCK_THREADS];
@@ -133,7 +195,7 @@ KF_DEVICE void copy_window(parameters params, const kf_gpu_window &window, uint3
 }
 
 /* At a fixed place in the block, a window's parameters take no registers. */
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OW))
     one_window(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
 {
     const parameters params = {&given};
@@ -141,7 +203,7 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
 }
 
 template <int Bytes>
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OW))
     window_list(const __grid_constant__ block<Bytes> given)
 {
     const parameters params = {&given};

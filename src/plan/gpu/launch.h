@@ -38,8 +38,7 @@ typedef struct kf_launch {
     kf_kernel kernel;
     const char *name; /* of the kernel and its route, for kerf_explain */
     int vector_bytes, index_bits;
-    int threads;
-    int64_t blocks;
+    int64_t blocks; /* of KF_BLOCK_THREADS threads */
     uint32_t shared_bytes;
     kf_link used;
     uint64_t block[KF_LIST_BLOCK / sizeof(uint64_t)];
@@ -50,7 +49,6 @@ static inline void kf_launch_begin(kf_launch *launch)
 {
     launch->blocks = launch->shared_bytes = launch->used = 0;
     launch->index_bits = 32;
-    launch->threads = KF_BLOCK_THREADS;
 }
 
 /* Takes the block's next bytes, which the caller knows to be there. link may be NULL. */
@@ -76,7 +74,7 @@ typedef struct kf_traversal {
     int depth;
     kf_gpu_space *space; /* set by kf_encode_space */
     int row;             /* the axis that gives operands their step, or KF_NO_AXIS */
-    kf_level levels[KERF_MAX_RANK];
+    kf_level levels[KERF_MAX_RANK + 1];
 } kf_traversal;
 
 static inline void kf_traversal_begin(kf_traversal *traversal, int row)
@@ -85,7 +83,7 @@ static inline void kf_traversal_begin(kf_traversal *traversal, int row)
     traversal->row = row;
 }
 
-/* Adds a slower level. Each axis gets at most one. */
+/* Adds a slower level. One axis may get two. */
 static inline void kf_traversal_add(kf_traversal *traversal, int axis, int64_t extent, int64_t scale)
 {
     const kf_level level = {axis, extent, scale};

@@ -114,7 +114,8 @@ typedef struct kf_gpu_select {
     kf_link terms; /* kf_term, with slots for operands, and no relation but EQ, LT and LE */
     kf_link tiles; /* kf_gpu_tiles, for the kernels that have them */
     uint8_t term_count;
-    bool keeps; /* the false branch is the output */
+    bool swapped; /* the branches have changed places */
+    bool keeps;   /* the false branch is the output */
     /* The operands in these slots are negative inside the tensor. */
     uint8_t first_fence, fence_count;
 } kf_gpu_select;
@@ -178,6 +179,7 @@ typedef struct kf_gpu_window {
     kf_link placements; /* the one along the row, if any, comes last */
     uint8_t placement_count;
     bool row_is_placed, writes;
+    bool vector_each; /* each thread has one aligned vector, which one axis places */
 } kf_gpu_window;
 
 /* Swaps units of up to 16 bytes. */

@@ -84,19 +84,23 @@ static bool has_gaps(const kf_gpu_rows *rows, const kf_layout *layout)
     return axis < layout->rank && (rows->route == KF_ROUTE_VECTORS ? axis <= 1 : run < KF_SECTORED_ROW_BYTES);
 }
 
-/* Returns the longest lead, which has every bit that any lead has. */
-static int64_t choose_route(kf_gpu_rows *rows, const kf_layout *layout, const kf_row_choice *choice)
+static void choose_route(kf_gpu_rows *rows, const kf_layout *layout, const kf_row_choice *choice)
 {
-    const kf_operand *out = &layout->operands[KF_OUT];
-    const uint64_t wander = wander_of_rows(layout, choice);
-    rows->route = (uint8_t)route_for(out, choice->out_step, wander);
+    rows->route =
+        (uint8_t)route_for(&layout->operands[KF_OUT], choice->out_step, wander_of_rows(layout, choice));
     const bool takes_strips = rows->route == KF_ROUTE_WORDS || rows->route == KF_ROUTE_VECTORS;
     rows->strip_width = (uint8_t)(takes_strips ? choice->strip_width : 0);
     rows->gaps = has_gaps(rows, layout);
     rows->lead_mask = (uint8_t)(group_alignment(rows) - 1);
     rows->lead_shift = (uint8_t)kf_log2_up(rows->width);
+}
+
+int64_t kf_longest_lead(const kf_gpu_rows *rows, const kf_layout *layout, const kf_row_choice *choice)
+{
     /* The address bits from the lowest one that wanders can be anything. */
-    return (int64_t)((kf_address_of(out) | wander | -wander) & rows->lead_mask) >> rows->lead_shift;
+    const uint64_t wander = wander_of_rows(layout, choice);
+    return (int64_t)((kf_address_of(&layout->operands[KF_OUT]) | wander | -wander) & rows->lead_mask) >>
+           rows->lead_shift;
 }
 
 /* The cross axis of the first input that has one. Visiting it first keeps that input's sectors in cache. */
@@ -117,24 +121,38 @@ static int64_t stride_of(const kf_slots *slots, int slot, int axis)
     return slot < slots->count && slots->operands[slot] ? slots->operands[slot]->strides[axis] : 0;
 }
 
-/* Returns the axis. A walk divides its extent, and keeps the output's alignment. */
+/* How far along an axis the output comes back to the same alignment. */
+static int64_t period_of(const kf_gpu_rows *rows, int64_t out_stride)
+{
+    const int64_t bits = out_stride | (rows->lead_mask + 1);
+    return (rows->lead_mask + 1) / (bits & -bits);
+}
+
+/* Returns the axis. Each step of a walk is one period, and whole walks fill the axis. */
 static int choose_walk(kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots, uint32_t axes,
                        int64_t longest)
 {
     for (int axis = 0; axis < layout->rank; axis++) {
-        if (!(axes >> axis & 1) || stride_of(slots, KF_SLOT_OUT, axis) & rows->lead_mask)
-            continue;
-        for (int64_t walk = longest; walk > 1; walk--) {
-            if (layout->extents[axis] % walk != 0)
+        const int64_t period = period_of(rows, stride_of(slots, KF_SLOT_OUT, axis));
+        for (int64_t walk = longest; axes >> axis & 1 && walk > 1; walk--) {
+            if (layout->extents[axis] % (walk * period) != 0)
                 continue;
             rows->walk = (uint32_t)walk;
-            rows->walk_out = stride_of(slots, KF_SLOT_OUT, axis);
-            rows->walk_true = stride_of(slots, KF_SLOT_TRUE, axis);
-            rows->walk_false = stride_of(slots, KF_SLOT_FALSE, axis);
+            rows->walk_out = period * stride_of(slots, KF_SLOT_OUT, axis);
+            rows->walk_true = period * stride_of(slots, KF_SLOT_TRUE, axis);
+            rows->walk_false = period * stride_of(slots, KF_SLOT_FALSE, axis);
             return axis;
         }
     }
     return KF_NO_AXIS;
+}
+
+static void add_walked_axis(kf_traversal *traversal, const kf_gpu_rows *rows, const kf_layout *layout,
+                            int axis)
+{
+    const int64_t period = period_of(rows, layout->operands[KF_OUT].strides[axis]);
+    kf_traversal_add(traversal, axis, period, 1);
+    kf_traversal_add(traversal, axis, layout->extents[axis] / (period * rows->walk), period * rows->walk);
 }
 
 static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout *layout,
@@ -167,7 +185,7 @@ static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout
         if (axis == row)
             kf_traversal_add(traversal, axis, groups_in_row, group);
         else if (axis == walked)
-            kf_traversal_add(traversal, axis, layout->extents[axis] / rows->walk, rows->walk);
+            add_walked_axis(traversal, rows, layout, axis);
         else
             kf_traversal_add(traversal, axis, layout->extents[axis], 1);
     }
@@ -205,7 +223,8 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
     rows->length = choice->axis == KF_NO_AXIS ? 1 : layout->extents[choice->axis];
     rows->out_step = choice->out_step;
     rows->width = (uint8_t)layout->operands[KF_OUT].width;
-    const int64_t reach = rows->length + choose_route(rows, layout, choice);
+    choose_route(rows, layout, choice);
+    const int64_t reach = rows->length + kf_longest_lead(rows, layout, choice);
     const int64_t vectors = kf_divide_up(kf_min(reach, KF_GROUP) * rows->width, KF_VECTOR_BYTES);
     rows->vector_shift = (uint8_t)kf_log2_up((uint64_t)vectors);
 

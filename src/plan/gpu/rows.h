@@ -34,4 +34,7 @@ int kf_cross_axis(const kf_layout *layout, const kf_operand *operand, int64_t st
 int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots,
                        const kf_row_choice *choice);
 
+/* For rows that have been encoded. It has every bit that any of their leads has. */
+int64_t kf_longest_lead(const kf_gpu_rows *rows, const kf_layout *layout, const kf_row_choice *choice);
+
 #endif

@@ -45,19 +45,17 @@ static bool suits_strips(const kf_select_plan *plan, const kf_layout *layout)
 
 static kf_select_form form_of(const kf_select_plan *plan, const kf_layout *layout)
 {
-    if (plan->term_count != 1)
-        return plan->term_count ? KF_FORM_ANY : KF_FORM_COPY;
+    if (plan->term_count == 0)
+        return KF_FORM_COPY;
     const bool fills = plan->if_true.operand == KF_NO_OPERAND || plan->if_false.operand == KF_NO_OPERAND;
-    switch (plan->terms[0].kind) {
-    case KF_TERM_MASK:
+    if (plan->term_count == 1 && plan->terms[0].kind == KF_TERM_MASK)
         return fills ? KF_FORM_MASK_FILL : KF_FORM_MASK_WHERE;
-    case KF_TERM_BAND:
-        return fills ? KF_FORM_BAND_FILL : KF_FORM_ANY;
-    case KF_TERM_COMPARE:
+    if (plan->term_count == 1 && plan->terms[0].kind == KF_TERM_COMPARE)
         return suits_strips(plan, layout) ? KF_FORM_COMPARE : KF_FORM_ANY;
-    default:
-        return KF_FORM_ANY;
-    }
+    for (int i = 0; i < plan->term_count; i++)
+        if (plan->terms[i].kind != KF_TERM_BAND)
+            return KF_FORM_ANY;
+    return fills ? KF_FORM_BAND_FILL : KF_FORM_ANY;
 }
 
 static void fix_slot(kf_slots *slots, const kf_layout *layout, int8_t *operand)
@@ -72,6 +70,7 @@ void kf_gather_select(kf_select_parts *parts, const kf_select_plan *plan, const 
     const kf_select_form form = parts->form = form_of(plan, layout);
     const bool swaps =
         (form == KF_FORM_MASK_FILL || form == KF_FORM_BAND_FILL) && plan->if_true.operand != KF_NO_OPERAND;
+    parts->swapped = swaps;
     parts->if_true = swaps ? plan->if_false : plan->if_true;
     parts->if_false = swaps ? plan->if_true : plan->if_false;
 
@@ -84,7 +83,6 @@ void kf_gather_select(kf_select_parts *parts, const kf_select_plan *plan, const 
     for (int i = 0; i < plan->term_count; i++) {
         kf_term *term = &parts->terms[i];
         *term = plan->terms[i];
-        term->negated ^= swaps;
         kf_turn_relation(term);
         if (form == KF_FORM_ANY || form == KF_FORM_BAND_FILL) {
             gather_term(term, slots, layout);
@@ -102,10 +100,10 @@ kf_gpu_select *kf_encode_select(kf_launch *launch, const kf_select_plan *plan, c
     kf_launch_begin(launch);
     kf_gpu_select *select = kf_launch_append(launch, NULL, sizeof *select);
     const int64_t warps = kf_encode_rows(launch, &select->rows, layout, &parts->slots, choice);
-    launch->threads = KNOB(KF_THREADS, 256);
-    launch->blocks = kf_divide_up(warps, launch->threads / KF_WARP);
+    launch->blocks = kf_divide_up(warps, KF_BLOCK_WARPS);
     select->rows.if_true = parts->if_true.constant;
     select->rows.if_false = parts->if_false.constant;
+    select->swapped = parts->swapped;
     select->keeps = plan->if_false.operand == KF_OUT;
     select->first_fence = select->fence_count = 0;
     select->term_count = (uint8_t)plan->term_count;
@@ -186,17 +184,19 @@ void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const
     kf_row_choice choice = {
         .axis = row,
         .out_step = out->strides[row],
-        .walkable = large ? walkable_axes(plan) : 0,
+        .walkable =
+            large && (keeps || parts.form > KF_FORM_MASK_WHERE || KNOB(KF_WALK, 0)) ? walkable_axes(plan) : 0,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
-        .walking_warps = (int64_t)(keeps ? KNOB(KF_KW, 64) : KF_WALKING_WARPS) * gpu->multiprocessors,
-        .longest_walk = keeps ? KNOB(KF_WALKK, 8) : KNOB(KF_WALK, 4),
+        .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,
+        .longest_walk = KNOB(KF_WALKK, 4),
     };
     /* A comparison that is broadcast is better made once and walked. */
     if (parts.form == KF_FORM_COMPARE && !(choice.walkable & ((1U << layout->rank) - 1)) &&
         has_plain_rows(&parts.slots, row))
         choice.strip_width = layout->operands[plan->terms[0].a].width;
     const kf_gpu_rows *rows = &kf_encode_select(launch, plan, layout, &parts, &choice)->rows;
-    if (launch->used <= KF_SMALL_BLOCK && (parts.form != KF_FORM_COMPARE || rows->strip_width)) {
+    if (launch->used <= (parts.form == KF_FORM_BAND_FILL ? KF_MEDIUM_BLOCK : KF_SMALL_BLOCK) &&
+        (parts.form != KF_FORM_COMPARE || rows->strip_width)) {
         choose_kernel(launch, rows, parts.form);
         return;
     }

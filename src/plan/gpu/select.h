@@ -4,11 +4,11 @@
 
 #include "plan/gpu/rows.h"
 
-/* Which kernels can take a plan. Each but the last has one term, or none. */
+/* Which kernels can take a plan. */
 typedef enum kf_select_form {
     KF_FORM_COPY,
     KF_FORM_MASK_FILL, /* a fill's true branch is a constant */
-    KF_FORM_BAND_FILL,
+    KF_FORM_BAND_FILL, /* any number of bands; the others have one term */
     KF_FORM_MASK_WHERE,
     KF_FORM_COMPARE,
     KF_FORM_ANY
@@ -17,6 +17,7 @@ typedef enum kf_select_form {
 /* A plan as the kernels take it. */
 typedef struct kf_select_parts {
     kf_select_form form;
+    bool swapped;
     kf_branch if_true, if_false;
     kf_slots slots;
     kf_term terms[KF_MAX_PLAN_TERMS];

@@ -148,7 +148,6 @@ bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const 
     for (; volume >= KF_BLOCK_THREADS; volume -= volume / 4) {
         if (kf_fit_tiles(&t, volume, job_bytes) && (copies ? encode_copy : encode_select)(launch, plan, &t)) {
             launch->shared_bytes = (uint32_t)t.shared_bytes;
-            launch->threads = KF_BLOCK_THREADS;
             return true;
         }
     }

@@ -17,7 +17,7 @@ enum {
 
     /* A walk is no longer than this, and leaves each multiprocessor at least this many warps. */
     KF_LONGEST_WALK = 8,
-    KF_WALKING_WARPS = 256,
+    KF_WALKING_WARPS = 64,
 
     KF_SECTORED_ROW_BYTES = 128,
 

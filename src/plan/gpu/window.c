@@ -7,7 +7,7 @@
 /* An upper bound on the bytes that a window adds to the block. */
 static size_t bytes_for(const kf_window_plan *plan, const kf_slots *slots)
 {
-    const size_t axes = (size_t)plan->layout.rank;
+    const size_t axes = (size_t)plan->layout.rank + 1;
     return sizeof(kf_gpu_window) + axes * sizeof(kf_far_divider) +
            (size_t)slots->count * (sizeof(kf_gpu_operand) + axes * sizeof(uint64_t)) +
            (size_t)plan->placement_count * sizeof(kf_gpu_placement);
@@ -23,7 +23,7 @@ static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
         .walkable = ~plan->varying,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
         .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,
-        .longest_walk = KNOB(KF_WALKW, 4),
+        .longest_walk = KNOB(KF_WALKW, 2),
     };
     for (const kf_placement *p = plan->placements; p < plan->placements + plan->placement_count; p++) {
         choice.walkable &= ~(1U << p->axis);
@@ -61,6 +61,14 @@ static bool gather_placements(kf_gpu_placement *placements, kf_slots *slots, con
     return row_is_placed;
 }
 
+static bool has_vector_for_each_thread(const kf_gpu_rows *rows, const kf_layout *layout,
+                                       const kf_row_choice *choice)
+{
+    return rows->route == KF_ROUTE_VECTORS && rows->aligned && rows->walk == 1 &&
+           rows->spread == rows->vector_shift && rows->length * rows->width % KF_VECTOR_BYTES == 0 &&
+           kf_longest_lead(rows, layout, choice) == 0;
+}
+
 bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
 {
     const kf_layout *layout = &plan->layout;
@@ -84,6 +92,8 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
     window->rows.walk_false = 0;
     /* The layout has no stride for an axis along which a write is placed. */
     window->rows.gaps &= !plan->writes || plan->placement_count == 0 || row_is_placed;
+    window->vector_each =
+        plan->placement_count == 1 && has_vector_for_each_thread(&window->rows, layout, &choice);
     window->writes = plan->writes;
     window->row_is_placed = row_is_placed;
     window->placement_count = (uint8_t)plan->placement_count;

@@ -17,7 +17,6 @@
 
 #define threadIdx emulator::thread
 #define blockIdx emulator::block
-#define blockDim emulator::index{256}
 #define gridDim emulator::grid
 
 using std::max;
