@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tests/linking/sources.sh [MESON_OPTION...]
 # Builds the latest commit in each way that its sources reach a user. Uncommitted changes take no part.
+# The kernels take minutes, so only the subproject has them, and the options are for it.
 source "$(dirname "$0")/checks.sh"
 
 need_packages git xz-utils
@@ -9,7 +10,7 @@ options=("$@")
 
 example_runs_from_a_clone() {
     git clone "file://$root" kerf
-    expect_example kerf/scripts/quickstart "${options[@]}"
+    expect_example kerf/scripts/quickstart -Dcuda=disabled
 }
 
 example_runs_from_an_archive() {
@@ -17,7 +18,7 @@ example_runs_from_an_archive() {
     meson setup kerf/build kerf -Dcuda=disabled
     meson dist -C kerf/build --no-tests
     tar -xf kerf/build/meson-dist/kerf-*.tar.xz --one-top-level=archive --strip-components=1
-    meson setup build archive "${options[@]}"
+    meson setup build archive -Dcuda=disabled
     ninja -C build docs/examples/quickstart
     expect_example build/docs/examples/quickstart
 }
