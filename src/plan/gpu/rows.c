@@ -68,7 +68,7 @@ static int64_t group_alignment(const kf_gpu_rows *rows)
     if (rows->route != KF_ROUTE_VECTORS)
         return rows->route == KF_ROUTE_WORDS ? KF_GROUP : 1;
     if (rows->strip_width)
-        return KF_VECTOR_BYTES / rows->strip_width * rows->width;
+        return (int64_t)KF_VECTOR_BYTES / rows->strip_width * rows->width;
     return rows->length * rows->width >= KF_SECTORED_ROW_BYTES ? KF_SECTOR_BYTES : KF_VECTOR_BYTES;
 }
 

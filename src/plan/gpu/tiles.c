@@ -143,8 +143,9 @@ bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const 
         return false;
     const bool copies = plan->term_count == 0 && t.tile.stage_count == 1 &&
                         plan->if_true.operand == KF_SWEEP_FROM && plan->layout.operand_count == 2;
-    const int64_t job_bytes = copies ? 0 : KF_BLOCK_THREADS * KF_JOB_BYTES;
-    int64_t volume = kf_min(largest_volume(&t, gpu), copies ? INT64_MAX : KF_BLOCK_THREADS * KF_GROUP);
+    const int64_t job_bytes = copies ? 0 : (int64_t)KF_BLOCK_THREADS * KF_JOB_BYTES;
+    int64_t volume =
+        kf_min(largest_volume(&t, gpu), copies ? INT64_MAX : (int64_t)KF_BLOCK_THREADS * KF_GROUP);
     for (; volume >= KF_BLOCK_THREADS; volume -= volume / 4) {
         if (kf_fit_tiles(&t, volume, job_bytes) && (copies ? encode_copy : encode_select)(launch, plan, &t)) {
             launch->shared_bytes = (uint32_t)t.shared_bytes;

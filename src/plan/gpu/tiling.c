@@ -141,6 +141,7 @@ static int longest_axis(const kf_layout *box, int first)
 static void encode_along(kf_launch *launch, kf_gpu_sweep *sweep, kf_traversal *lines, const kf_layout *box,
                          int along, int64_t fewest, int64_t scale)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): along is one of the box's axes
     int64_t lanes = kf_max(KF_BLOCK_THREADS / (kf_layout_count(box) / box->extents[along]), fewest);
     if (along == 0 && lanes > KF_WARP)
         lanes -= lanes % (KF_WARP / 2);

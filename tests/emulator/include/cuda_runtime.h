@@ -33,7 +33,7 @@ inline void __syncwarp()
 }
 
 template <class T>
-T __shfl_sync(unsigned, T value, int lane)
+T __shfl_sync(unsigned /*mask*/, T value, int lane)
 {
     return T(emulator::meet_warp(uint64_t(value))[lane % 32]);
 }
@@ -44,7 +44,7 @@ T __shfl_xor_sync(unsigned mask, T value, int partner)
     return __shfl_sync(mask, value, int(threadIdx.x) ^ partner);
 }
 
-inline unsigned __ballot_sync(unsigned, int predicate)
+inline unsigned __ballot_sync(unsigned /*mask*/, int predicate)
 {
     const uint64_t *votes = emulator::meet_warp(predicate != 0);
     unsigned bits = 0;
