@@ -27,7 +27,7 @@ ALWAYS_INLINE uint64_t occupied_words(const uint64_t *words, int64_t count, uint
     const vec lowest = vec_splat(UINT64_C(1) << 63, 8), toggled = lowest ^ vec_splat(flip, 8);
     uint64_t occupied = 0;
     int64_t i = 0;
-    for (; VEC_BYTES > 16 && i + VEC_BYTES / 8 <= count; i += VEC_BYTES / 8)
+    for (; i + VEC_BYTES / 8 <= count; i += VEC_BYTES / 8)
         occupied |= vec_greater(vec_load(words + i) ^ toggled, lowest, 8) << i;
     for (; i < count; i++)
         occupied |= (uint64_t)(words[i] != flip) << i;
