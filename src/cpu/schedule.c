@@ -33,7 +33,11 @@ enum {
     /* and going from row to row as long as this much. Shorter rows are joined into one. */
     SHORTEST_ROW_BYTES = 320,
     /* In a tile that transposes, joining rows would send every operand through a buffer. */
-    SHORTEST_CROSSED_ROW_BYTES = 128
+    SHORTEST_CROSSED_ROW_BYTES = 128,
+    /* The runs that such a tile aims for. Longer ones suit the memory, but spread a select over more axes
+       than its kernels take without buffers. */
+    MOVED_RUN_BYTES = 2 << 10,
+    SELECTED_RUN_BYTES = 512
 };
 
 kf_split kf_split_work(int64_t units, int64_t bytes, bool is_uneven, int threads)
@@ -152,15 +156,15 @@ static bool has_even_rows(const kf_layout *layout)
     return true;
 }
 
-static kf_room buffer_room(const kf_layout *layout, int64_t widest)
+static kf_room buffer_room(const kf_layout *layout, int64_t widest, int64_t run_bytes)
 {
-    return (kf_room){KF_BUFFER_BYTES / widest, KERF_MAX_RANK, widest, kf_has_other_order(layout)};
+    return (kf_room){KF_BUFFER_BYTES / widest, KERF_MAX_RANK, widest, kf_has_other_order(layout), run_bytes};
 }
 
 /* A copy that stays on one thread and in its order gains nothing from tiles. */
 static kf_room room_to_move(const kf_layout *layout, int64_t bytes)
 {
-    kf_room room = buffer_room(layout, layout->operands[KF_OUT].width);
+    kf_room room = buffer_room(layout, layout->operands[KF_OUT].width, MOVED_RUN_BYTES);
     if (!room.transposes && bytes < ONE_THREAD_BYTES)
         room.elements = ONE_THREAD_BYTES;
     return room;
@@ -169,7 +173,8 @@ static kf_room room_to_move(const kf_layout *layout, int64_t bytes)
 static kf_room room_to_select(const kf_select_plan *plan, bool streams)
 {
     const kf_layout *layout = &plan->layout;
-    kf_room room = buffer_room(layout, widest_of(layout));
+    kf_room room =
+        buffer_room(layout, widest_of(layout), plan->term_count ? SELECTED_RUN_BYTES : MOVED_RUN_BYTES);
     if (room.transposes)
         return room;
     const int64_t plane = layout->extents[0] * (layout->rank > 1 ? layout->extents[1] : 1);
@@ -212,9 +217,12 @@ void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_ma
     const kf_room room =
         schedule->is_move ? room_to_move(layout, bytes) : room_to_select(plan, schedule->streams);
 
-    /* Tiles that share a broadcast condition follow each other, so that it is evaluated once for all. */
+    /* Tiles that share a broadcast condition follow each other, so that it is evaluated once for all. Not if
+       that would scatter a share that could stay in its core's cache. */
+    const bool reorders =
+        !room.transposes && (machine.threads == 1 || bytes / machine.threads >= UNCACHED_SHARE_BYTES);
     kf_axes late = 0;
-    for (int i = 0; !room.transposes && i < plan->term_count; i++)
+    for (int i = 0; reorders && i < plan->term_count; i++)
         late |= kf_term_axes(&plan->terms[i], layout);
     kf_choose_tiles(&schedule->tiling, layout, room, late);
     if (schedule->streams && room.transposes &&
@@ -229,7 +237,7 @@ void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, kf_ma
 void kf_schedule_exchange(kf_schedule *schedule, const kf_layout *layout, kf_machine machine)
 {
     const int64_t width = layout->operands[KF_OUT].width;
-    const kf_room room = {KF_BUFFER_BYTES / 2 / width, KERF_MAX_RANK, width, false};
+    const kf_room room = {KF_BUFFER_BYTES / 2 / width, KERF_MAX_RANK, width, false, 0};
     schedule->is_move = schedule->streams = false;
     kf_choose_tiles(&schedule->tiling, layout, room, 0);
     share_tiles(schedule, room, 2 * kf_layout_count(layout) * width, false, machine);

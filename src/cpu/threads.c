@@ -50,15 +50,22 @@ kf_piece kf_piece_of(kf_split split, int number)
     return (kf_piece){number, piece_start(split, number), piece_start(split, number + 1)};
 }
 
+/* Rounds are dealt forwards and backwards in turn, which evens out work that grows steadily, as in a
+ * triangle. */
+static int piece_after(crew *c, int number)
+{
+    const int threads = c->split.threads;
+    if (c->split.on_demand)
+        return atomic_fetch_add_explicit(&c->next_piece, 1, memory_order_relaxed);
+    return number + 2 * (threads - number % threads) - 1;
+}
+
 static void work(void *shared, int worker)
 {
     crew *c = shared;
-    const kf_split split = c->split;
-    for (int number = worker; number < split.pieces;) {
-        const kf_piece piece = kf_piece_of(split, number);
+    for (int number = worker; number < c->split.pieces; number = piece_after(c, number)) {
+        const kf_piece piece = kf_piece_of(c->split, number);
         c->task(c->job, &piece);
-        number = split.on_demand ? atomic_fetch_add_explicit(&c->next_piece, 1, memory_order_relaxed)
-                                 : number + split.threads;
     }
 }
 

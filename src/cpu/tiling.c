@@ -2,9 +2,6 @@
 
 #include "cpu/kernels.h"
 
-/* Longer runs on both sides of a transpose gain nothing. */
-enum { LONGEST_RUN_BYTES = 512 };
-
 static bool is_out_of_order(const kf_operand *operand, int rank)
 {
     int64_t largest = 0;
@@ -61,7 +58,7 @@ static int64_t even_extent(int64_t space, int64_t most, int64_t grain)
 static void shape_tiles(kf_tiling *tiling, const kf_layout *layout, kf_room room)
 {
     const bool cuts = kf_layout_count(layout) > room.elements;
-    int64_t elements = 1, run = room.transposes ? LONGEST_RUN_BYTES : 0;
+    int64_t elements = 1, run = room.transposes ? room.run_bytes : 0;
     while (cuts && run &&
            (elements = cover_runs(tiling->extents, layout, run, room.widest, room.elements)) > room.elements)
         run /= 2;

@@ -7,9 +7,10 @@
 /* What a tile may hold. */
 typedef struct kf_room {
     int64_t elements;
-    int axes;        /* it spans only this many of the first */
-    int64_t widest;  /* the bytes of an element, in the operand that has most */
-    bool transposes; /* it must cover runs of each input that is in another order than the output */
+    int axes;          /* it spans only this many of the first */
+    int64_t widest;    /* the bytes of an element, in the operand that has most */
+    bool transposes;   /* it must cover runs of each input that is in another order than the output */
+    int64_t run_bytes; /* of that length, if they fit */
 } kf_room;
 
 bool kf_has_other_order(const kf_layout *layout);
