@@ -3,6 +3,7 @@
 #ifndef KERF_CUDA_KERNELS_CONDITION_CUH
 #define KERF_CUDA_KERNELS_CONDITION_CUH
 
+#include "cuda/kernels/band.cuh"
 #include "cuda/kernels/pairs.cuh"
 
 namespace kerf
@@ -80,57 +81,6 @@ KF_DEVICE uint32_t test_truths(const group &own, const kf_term &term, uint32_t n
     if (term.kind == KF_TERM_CLOSE)
         return truths_are_close(a, b, term);
     return term.relation == KERF_EQ ? ~(a ^ b) : term.relation == KERF_LT ? ~a & b : ~a | b;
-}
-
-/* One end of a band, whose limit is being loaded. */
-class band_end
-{
-  public:
-    KF_DEVICE band_end(const group &own, const kf_band_end &end, uint32_t needed) : own_(own), end_(end)
-    {
-        if (end.tensor != KF_NO_OPERAND && needed && own.operand(end.tensor).step == 0)
-            added_ = {own.operand(end.tensor), own.value(end.tensor)};
-    }
-
-    /* Where the index has reached the limit. The end must not be open. */
-    KF_DEVICE uint32_t reached(uint32_t needed) const
-    {
-        const auto index = int64_t(own_.value(end_.index));
-        const int64_t step = own_.operand(end_.index).step;
-        int64_t limit = end_.constant;
-        if (end_.tensor != KF_NO_OPERAND) {
-            const kf_gpu_operand &tensor = own_.operand(end_.tensor);
-            if (tensor.step != 0)
-                return reached_each(tensor, index, step, needed);
-            limit = kf_saturating_add(added_.finish(tensor), limit);
-        }
-        const kf_run run = kf_run_at_least(index, step, limit, KF_GROUP);
-        return first_elements(int32_t(run.last)) & ~first_elements(int32_t(run.first));
-    }
-
-  private:
-    KF_DEVICE uint32_t reached_each(const kf_gpu_operand &tensor, int64_t index, int64_t step,
-                                    uint32_t needed) const
-    {
-        uint64_t address = own_.value(end_.tensor);
-        uint32_t bits = 0;
-#pragma unroll 1
-        for (uint32_t bit = 1; bit; bit <<= 1, index += step, address += tensor.step)
-            if (needed & bit && index >= kf_saturating_add(load_integer(tensor, address), end_.constant))
-                bits |= bit;
-        return bits;
-    }
-
-    const group &own_;
-    const kf_band_end &end_;
-    integer_load added_;
-};
-
-KF_DEVICE uint32_t test_band(const group &own, const kf_term &term, uint32_t needed)
-{
-    const band_end low(own, term.as.band.low, needed), high(own, term.as.band.high, needed);
-    const uint32_t from_low = term.as.band.low.index == KF_NO_OPERAND ? ALL : low.reached(needed);
-    return term.as.band.high.index == KF_NO_OPERAND ? from_low : from_low & ~high.reached(needed);
 }
 
 /* A kernel for fewer kinds of term needs fewer instructions and registers. The first has one term, in a fixed

@@ -13,6 +13,26 @@ KF_DEVICE uint32_t first_elements(int32_t n)
     return __funnelshift_lc(ALL, 0, max(n, 0));
 }
 
+/* Elements [first, last) of a group. */
+struct run {
+    int32_t first, last;
+
+    KF_DEVICE bool is_empty() const
+    {
+        return first >= last;
+    }
+
+    KF_DEVICE uint32_t mask() const
+    {
+        return first_elements(last) & ~first_elements(first);
+    }
+
+    KF_DEVICE run operator&(run other) const
+    {
+        return {max(first, other.first), min(last, other.last)};
+    }
+};
+
 /* The nearest number that leaves room for small sums in 32 bits. */
 KF_DEVICE int32_t narrowed(int64_t n)
 {
@@ -46,11 +66,9 @@ class group
     {
         along_ = -int32_t(lead_at(select.rows, value(KF_SLOT_OUT)));
         const auto column = int64_t(point_.of(operands_[KF_SLOT_COLUMN]));
-        valid = has_group(select.rows, thread)
-                    ? first_elements(narrowed(select.rows.length - column) - along_)
-                    : 0;
-        if (column == 0)
-            valid &= ALL << -along_;
+        in_row = {column == 0 ? -along_ : 0,
+                  has_group(select.rows, thread) ? narrowed(select.rows.length - column) - along_ : 0};
+        valid = in_row.mask();
     }
 
     KF_DEVICE const kf_gpu_operand &operand(int slot) const
@@ -64,6 +82,7 @@ class group
         return point_.of(operands_[slot], along_) + (origins_ ? origins_[slot] : 0);
     }
 
+    run in_row;     /* may go on past the group */
     uint32_t valid; /* the elements that exist */
 
   private:

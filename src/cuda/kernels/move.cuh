@@ -6,6 +6,9 @@
 
 #include "cuda/kernels/load.cuh"
 
+#ifndef KF_WB
+#define KF_WB 4
+#endif
 namespace kerf
 {
 
@@ -21,8 +24,6 @@ static_assert(sizeof(job) == KF_JOB_BYTES);
 /* The branches that can be tensors. A window has the true one. */
 enum class sources { if_true, if_false, both, window };
 
-/* The memory reads a sector that is only partly written when that leaves the cache, at great cost. Asking for
-   it beforehand took 163 microseconds to 125 for a box of 172,000 rows on an H100. */
 KF_DEVICE void prefetch_ends(const kf_gpu_rows &rows, const job &j)
 {
     if (!rows.gaps || j.written == ALL || j.written == 0 || rows.route != KF_ROUTE_VECTORS)
@@ -30,12 +31,8 @@ KF_DEVICE void prefetch_ends(const kf_gpu_rows &rows, const job &j)
     const uint64_t first = j.out + (__ffs(int(j.written)) - 1) * rows.width;
     const uint64_t end = j.out + (KF_GROUP - __clz(int(j.written))) * rows.width;
 #pragma unroll 1
-    for (int64_t step = 0; step < rows.walk; step++) {
-        if (first % KF_SECTOR_BYTES)
-            prefetch(first + step * rows.walk_out);
-        if (end % KF_SECTOR_BYTES)
-            prefetch(end - 1 + step * rows.walk_out);
-    }
+    for (int64_t step = 0; step < rows.walk; step++)
+        prefetch_cuts(first + step * rows.walk_out, end + step * rows.walk_out);
 }
 
 /* The number of lanes below this one in a ballot. */
@@ -67,6 +64,9 @@ class mover
     KF_DEVICE void post(uint32_t place, const job &own)
     {
         prefetch_ends(rows_, own);
+        if (S == sources::if_false && keeps_ && rows_.few == 5 && own.truths != own.written)
+            for (uint32_t kept = own.written & ~own.truths, i = 0; kept && i < 2; i++, kept &= kept - 1)
+                prefetch(own.out + (__ffs(int(kept)) - 1) * rows_.width);
         jobs_[place] = own;
     }
 
@@ -155,7 +155,7 @@ class mover
         } else if (all_plain(ELEMENTS<W> << rows_.vector_shift)) {
 #pragma unroll 1
             for (uint32_t step = 0; step < walk(); step++)
-                move_plain<W, load<W>, S == sources::window ? batch : BATCH>(step);
+                move_plain<W, load<W>, S == sources::window ? (batch < KF_WB ? batch : KF_WB) : BATCH>(step);
         } else {
             move_any<W>();
         }

@@ -17,6 +17,7 @@ enum {
     KF_STRIP = 4,         /* vectors that a lane takes in the strip kernel */
     KF_NEAR_AXES = 4,     /* whose quotients stay in registers */
     KF_SPARSE_WORDS = 8,  /* that a thread compacts at once if few bits are set */
+    KF_RUN_BYTES = 512,   /* in a group of the kernel that fills runs */
     KF_SWAPS_EACH = 4,    /* pairs that one thread exchanges */
     KF_MAX_STAGES = 4,    /* operands that a tile rearranges */
     KF_MAX_FENCES = 4     /* axes along which a tile may stick out of the tensor */

@@ -103,19 +103,6 @@ int64_t kf_longest_lead(const kf_gpu_rows *rows, const kf_layout *layout, const 
            rows->lead_shift;
 }
 
-/* The cross axis of the first input that has one. Visiting it first keeps that input's sectors in cache. */
-static int preferred_axis(const kf_layout *layout, const kf_slots *slots, int row)
-{
-    for (int slot = KF_SLOT_TRUE; row != KF_NO_AXIS && slot < slots->count; slot++) {
-        const kf_operand *operand = slots->operands[slot];
-        const int cross =
-            operand && operand->width ? kf_cross_axis(layout, operand, operand->strides[row]) : -1;
-        if (cross != KF_NO_AXIS)
-            return cross;
-    }
-    return KF_NO_AXIS;
-}
-
 static int64_t stride_of(const kf_slots *slots, int slot, int axis)
 {
     return slot < slots->count && slots->operands[slot] ? slots->operands[slot]->strides[axis] : 0;
@@ -160,7 +147,7 @@ static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout
 {
     const int64_t groups_in_row = (reach + group - 1) >> kf_log2_up((uint64_t)group);
     const int row = choice->axis;
-    const int cross = preferred_axis(layout, slots, row);
+    const int cross = choice->cross;
     int64_t warps = groups_in_row;
     for (int axis = 0; axis < layout->rank; axis++)
         warps *= axis == row ? 1 : layout->extents[axis];
@@ -172,7 +159,7 @@ static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout
     rows->walk = 1;
     /* Interleaved channels are best taken all at once. */
     if (cross != KF_NO_AXIS && walkable >> cross & 1 && warps >= choice->busy_warps)
-        walked = choose_walk(rows, layout, slots, 1U << cross, KF_LONGEST_WALK);
+        walked = choose_walk(rows, layout, slots, 1U << cross, KF_CHANNEL_WALK);
     else if (walkable && warps >= 2 * choice->walking_warps)
         walked = choose_walk(rows, layout, slots, walkable,
                              kf_min(warps / choice->walking_warps, choice->longest_walk));
@@ -232,7 +219,7 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
     rows->spread = 0;
     rows->few = (uint8_t)KNOB(KF_FEW, 4);
     traverse(&traversal, rows, layout, slots, choice, reach,
-             rows->strip_width ? choose_team(rows, reach) : KF_GROUP);
+             rows->strip_width ? choose_team(rows, reach) : choice->group);
     kf_encode_space(launch, &rows->groups, &traversal);
     for (int slot = 0; slot < slots->count; slot++) {
         kf_encode_operand(launch, &operands[slot], &traversal, slots->operands[slot]);

@@ -133,7 +133,7 @@ static uint32_t walkable_axes(const kf_select_plan *plan)
         for (int i = 0; i < 2; i++)
             changing |= axes_changing(layout, ends[i]->index) | axes_changing(layout, ends[i]->tensor);
     }
-    return plan->term_count ? ~changing : 0;
+    return plan->term_count ? ~changing & ((1U << layout->rank) - 1) : 0;
 }
 
 static bool has_plain_rows(const kf_slots *slots, int row)
@@ -168,11 +168,70 @@ static void choose_kernel(kf_launch *launch, const kf_gpu_rows *rows, kf_select_
     launch->name = kernels[form].names[rows->route];
 }
 
+static int first_cross_axis(const kf_layout *layout, const kf_slots *slots, int row)
+{
+    int cross = KF_NO_AXIS;
+    for (int slot = KF_SLOT_TRUE; cross == KF_NO_AXIS && slot < slots->count; slot++) {
+        const kf_operand *operand = slots->operands[slot];
+        if (operand && operand->width)
+            cross = kf_cross_axis(layout, operand, operand->strides[row]);
+    }
+    return cross;
+}
+
+/* Whether bands alone fill one run of each row in place, or all but one run. */
+static bool fills_runs(const kf_select_plan *plan, const kf_select_parts *parts, int row)
+{
+    bool runs = parts->form == KF_FORM_BAND_FILL && plan->if_false.operand == KF_OUT && !parts->swapped;
+    for (int i = 0; runs && i < plan->term_count; i++) {
+        const kf_term *term = &plan->terms[i];
+        const uint32_t changing = axes_changing(&plan->layout, term->as.band.low.tensor) |
+                                  axes_changing(&plan->layout, term->as.band.high.tensor);
+        runs = term->negated == plan->terms[0].negated && !(changing >> row & 1) &&
+               (i == 0 || term->join == (term->negated ? KF_JOIN_OR : KF_JOIN_AND));
+    }
+    return runs;
+}
+
+/* Returns false, with the launch spoilt, if the output does not take vectors after all. */
+static bool schedule_runs(kf_launch *launch, const kf_select_plan *plan, const kf_select_parts *parts,
+                          int row)
+{
+    const kf_operand *out = &plan->layout.operands[KF_OUT];
+    const kf_row_choice choice = {
+        .axis = row, .cross = KF_NO_AXIS, .group = KF_RUN_BYTES / out->width, .out_step = out->strides[row]};
+    const kf_gpu_select *select = kf_encode_select(launch, plan, &plan->layout, parts, &choice);
+    launch->kernel = KF_KERNEL_BAND_FILL_RUNS;
+    launch->name = "band fill runs";
+    return select->rows.route == KF_ROUTE_VECTORS && launch->used <= KF_MEDIUM_BLOCK;
+}
+
+static void schedule_rows(kf_launch *launch, const kf_select_plan *plan, const kf_select_parts *parts,
+                          kf_row_choice *choice)
+{
+    const kf_layout *layout = &plan->layout;
+    /* A comparison that is broadcast is better made once and walked. */
+    if (parts->form == KF_FORM_COMPARE && !choice->walkable && has_plain_rows(&parts->slots, choice->axis))
+        choice->strip_width = layout->operands[plan->terms[0].a].width;
+    const kf_gpu_rows *rows = &kf_encode_select(launch, plan, layout, parts, choice)->rows;
+    const kf_link room = parts->form == KF_FORM_BAND_FILL ? KF_MEDIUM_BLOCK : KF_SMALL_BLOCK;
+    if (launch->used <= room && (parts->form != KF_FORM_COMPARE || rows->strip_width)) {
+        choose_kernel(launch, rows, parts->form);
+        return;
+    }
+    /* Only the general kernel has a large block. It takes groups. */
+    if (rows->strip_width) {
+        choice->strip_width = 0;
+        kf_encode_select(launch, plan, layout, parts, choice);
+    }
+    choose_kernel(launch, rows, KF_FORM_ANY);
+}
+
 void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
 {
     const kf_layout *layout = &plan->layout;
     const kf_operand *out = &layout->operands[KF_OUT];
-    const bool large = kf_layout_count(layout) >= (int64_t)KF_TILED_ELEMENTS * gpu->multiprocessors;
+    const bool large = kf_layout_count(layout) >= (int64_t)KF_LARGE_ELEMENTS * gpu->multiprocessors;
     if (large && layout->rank > 1 &&
         (kf_gpu_schedule_outer(launch, plan, gpu) || kf_gpu_schedule_tiles(launch, plan, gpu)))
         return;
@@ -180,30 +239,21 @@ void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const
     const int row = out->width && layout->rank > 1 ? kf_choose_row_axis(layout, out->strides, ~0U) : 0;
     kf_select_parts parts;
     kf_gather_select(&parts, plan, layout, row);
-    const bool keeps = plan->if_false.operand == KF_OUT;
+    if (large && KNOB(KF_RUNS, 1) && fills_runs(plan, &parts, row) &&
+        schedule_runs(launch, plan, &parts, row))
+        return;
+    /* Out of place, the lean kernels have time to test every group, and long-lived warps make a ragged end.
+     */
+    const bool may_walk = large && (plan->if_false.operand == KF_OUT || parts.form >= KF_FORM_COMPARE);
     kf_row_choice choice = {
         .axis = row,
+        .cross = large ? first_cross_axis(layout, &parts.slots, row) : KF_NO_AXIS,
+        .group = KF_GROUP,
         .out_step = out->strides[row],
-        .walkable =
-            large && (keeps || parts.form > KF_FORM_MASK_WHERE || KNOB(KF_WALK, 0)) ? walkable_axes(plan) : 0,
+        .walkable = may_walk ? walkable_axes(plan) : 0,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
         .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,
-        .longest_walk = KNOB(KF_WALKK, 4),
+        .longest_walk = KF_SELECT_WALK,
     };
-    /* A comparison that is broadcast is better made once and walked. */
-    if (parts.form == KF_FORM_COMPARE && !(choice.walkable & ((1U << layout->rank) - 1)) &&
-        has_plain_rows(&parts.slots, row))
-        choice.strip_width = layout->operands[plan->terms[0].a].width;
-    const kf_gpu_rows *rows = &kf_encode_select(launch, plan, layout, &parts, &choice)->rows;
-    if (launch->used <= (parts.form == KF_FORM_BAND_FILL ? KF_MEDIUM_BLOCK : KF_SMALL_BLOCK) &&
-        (parts.form != KF_FORM_COMPARE || rows->strip_width)) {
-        choose_kernel(launch, rows, parts.form);
-        return;
-    }
-    /* Only the general kernel has a large block. It takes groups. */
-    if (rows->strip_width) {
-        choice.strip_width = 0;
-        kf_encode_select(launch, plan, layout, &parts, &choice);
-    }
-    choose_kernel(launch, rows, KF_FORM_ANY);
+    schedule_rows(launch, plan, &parts, &choice);
 }

@@ -62,7 +62,10 @@ static bool encode_select(kf_launch *launch, const kf_select_plan *plan, kf_tili
     const int first_fence = parts.slots.count;
     for (int i = plan->layout.operand_count; i < inner->operand_count; i++)
         parts.slots.operands[parts.slots.count++] = &inner->operands[i];
-    kf_row_choice choice = {.out_step = inner->operands[KF_OUT].strides[0], .busy_warps = KF_BLOCK_WARPS};
+    kf_row_choice choice = {.cross = KF_NO_AXIS,
+                            .group = KF_GROUP,
+                            .out_step = inner->operands[KF_OUT].strides[0],
+                            .busy_warps = KF_BLOCK_WARPS};
     for (int slot = 0; slot < parts.slots.count; slot++)
         choice.wander[slot] = wander_of(moving_operand(t, inner, &parts.slots, slot), &t->tiles);
     kf_gpu_select *select = kf_encode_select(launch, plan, inner, &parts, &choice);

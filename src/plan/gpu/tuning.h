@@ -1,4 +1,4 @@
-/* The GPU planner's thresholds. */
+/* The GPU planner's thresholds. The measurements are an H100's. */
 #ifndef KERF_PLAN_GPU_TUNING_H
 #define KERF_PLAN_GPU_TUNING_H
 
@@ -15,10 +15,15 @@ enum {
     /* A job with fewer warps than this for each multiprocessor is spread over more. */
     KF_BUSY_WARPS = 32,
 
-    /* A walk is no longer than this, and leaves each multiprocessor at least this many warps. */
-    KF_LONGEST_WALK = 8,
+    /* The longest walks: of a select, of a window, and over interleaved channels. Each leaves a
+       multiprocessor at least KF_WALKING_WARPS. An in-place causal mask took 1.39, 1.28 and 1.33 times the
+       limit with walks of 2, 4 and 8. */
+    KF_SELECT_WALK = 4,
+    KF_WINDOW_WALK = 2,
+    KF_CHANNEL_WALK = 8,
     KF_WALKING_WARPS = 64,
 
+    /* Groups start at sectors in rows of at least this many bytes. */
     KF_SECTORED_ROW_BYTES = 128,
 
     /* An outer comparison walks this far down its column. */
@@ -29,8 +34,8 @@ enum {
     KF_LONG_AXIS = 16,
     KF_SHORT_ROW_SECTORS = 80,
 
-    /* Tiles take longer to plan, and pay from this many elements for each multiprocessor. */
-    KF_TILED_ELEMENTS = 2048,
+    /* Tiles, runs and walks take longer to plan, and pay from this many elements for each multiprocessor. */
+    KF_LARGE_ELEMENTS = 2048,
     /* Rows that move fewer bytes than this, over all operands, are joined in a tile. */
     KF_SHORT_ROW_TRAFFIC = 128,
     KF_TILE_ROW_ELEMENTS = 64,

@@ -19,20 +19,24 @@ static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
     const kf_operand *out = &layout->operands[KF_OUT];
     int64_t strides[KERF_MAX_RANK];
     memcpy(strides, out->strides, sizeof strides);
+    kf_operand source = layout->operands[KF_SOURCE];
     kf_row_choice choice = {
+        .cross = KF_NO_AXIS,
+        .group = KF_GROUP,
         .walkable = ~plan->varying,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
         .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,
-        .longest_walk = KNOB(KF_WALKW, 2),
+        .longest_walk = KF_WINDOW_WALK,
     };
     for (const kf_placement *p = plan->placements; p < plan->placements + plan->placement_count; p++) {
         choice.walkable &= ~(1U << p->axis);
         const int64_t stride = p->scale > 1 ? p->width : p->stride;
         choice.wander[plan->writes ? KF_SLOT_OUT : KF_SLOT_TRUE] |= (uint8_t)stride;
-        if (plan->writes)
-            strides[p->axis] = stride;
+        (plan->writes ? strides : source.strides)[p->axis] = stride;
     }
     choice.axis = kf_choose_row_axis(layout, strides, ~plan->varying);
+    if (choice.axis != KF_NO_AXIS)
+        choice.cross = kf_cross_axis(layout, &source, source.strides[choice.axis]);
     choice.out_step = choice.axis == KF_NO_AXIS ? 0 : kf_abs(strides[choice.axis]);
     if (choice.out_step == 0)
         choice.out_step = out->width;
