@@ -13,11 +13,16 @@ static const kerf_tensor *draw_sides(draft *d, kerf_value *b, kerf_dtype dtype, 
     return a;
 }
 
+kerf_relation draw_relation(draft *d, kerf_dtype dtype)
+{
+    return (kerf_relation)between(d->source, KERF_EQ, is_complex(dtype) ? KERF_NE : KERF_GE);
+}
+
 kerf_condition draw_comparison(draft *d, kerf_dtype dtype, bool completes)
 {
     kerf_value b;
     const kerf_tensor *a = draw_sides(d, &b, dtype, completes);
-    return kerf_if(a, (kerf_relation)between(d->source, KERF_EQ, is_complex(dtype) ? KERF_NE : KERF_GE), b);
+    return kerf_if(a, draw_relation(d, dtype), b);
 }
 
 kerf_condition draw_closeness(draft *d, kerf_dtype dtype, bool completes)

@@ -83,6 +83,8 @@ uint64_t palette_bits(uint64_t palette, kerf_dtype dtype, int index);
 
 /* conditions.c */
 
+kerf_relation draw_relation(draft *d, kerf_dtype dtype);
+
 /* Each broadcasts to the result, as draw_broadcast does. A comparison prefers the favourite dtype. */
 kerf_condition draw_condition(draft *d, kerf_dtype favourite, bool completes);
 kerf_condition draw_comparison(draft *d, kerf_dtype dtype, bool completes);

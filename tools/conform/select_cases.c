@@ -91,10 +91,32 @@ static kerf_status call_triu(kerf_context *ctx, kerf_tensor *out, const case_arg
     return kerf_triu(ctx, out, a->x, a->number, a->value);
 }
 
+/* A row against a column, mostly in whole vectors. It has a kernel of its own, and chance would seldom give
+ * it. */
+static void draw_outer_comparison(draft *d)
+{
+    random_source *source = d->source;
+    const int64_t batch = between(source, 1, 3);
+    const int64_t columns = 16 * between(source, 1, 40) + chance(source, 15);
+    d->result = (shape){3, {batch, larger(d->budget, 5000) / batch / columns, columns}};
+    d->a->out = draw_output(d, draw_truth_dtype(d), &d->result);
+    const shape sides[] = {{3, {batch, 1, columns}},
+                           {3, {chance(source, 50) ? batch : 1, d->result.extents[1], 1}}};
+    const int first = below(source, 2);
+    const kerf_dtype dtype = draw_dtype(d);
+    const kerf_tensor *a = draw_input(d, dtype, &sides[first], CONTENT_COMPARED);
+    const kerf_tensor *b = draw_input(d, dtype, &sides[!first], CONTENT_COMPARED);
+    d->a->condition = kerf_if(a, draw_relation(d, dtype), kerf_of(b));
+}
+
 static void draw_compare(draft *d)
 {
-    begin(d, draw_truth_dtype(d), 0);
-    d->a->condition = draw_comparison(d, draw_dtype(d), true);
+    if (chance(d->source, 15)) {
+        draw_outer_comparison(d);
+    } else {
+        begin(d, draw_truth_dtype(d), 0);
+        d->a->condition = draw_comparison(d, draw_dtype(d), true);
+    }
     draw_destination(d);
 }
 
