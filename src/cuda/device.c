@@ -67,7 +67,7 @@ static CUresult find_kernels(device *d)
     CUresult result = load_kernel(&function, d->kernels[KF_KERNEL_TALLY]);
     if (result == CUDA_SUCCESS)
         result = kf_driver.cuFuncGetAttribute(&ptx, CU_FUNC_ATTRIBUTE_PTX_VERSION, function);
-    d->launches_early = ptx >= FIRST_PTX_WITH_DEPENDENT_LAUNCH && !getenv("KF_NO_PDL");
+    d->launches_early = ptx >= FIRST_PTX_WITH_DEPENDENT_LAUNCH;
     return result;
 }
 

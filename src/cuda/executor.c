@@ -8,7 +8,6 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_COPY_ROWS] = &kf_copy_rows,
     [KF_KERNEL_MASK_FILL_ROWS] = &kf_mask_fill_rows,
     [KF_KERNEL_BAND_FILL_ROWS] = &kf_band_fill_rows,
-    [KF_KERNEL_BAND_FILL_RUNS] = &kf_band_fill_runs,
     [KF_KERNEL_MASK_WHERE_ROWS] = &kf_mask_where_rows,
     [KF_KERNEL_SELECT_ROWS] = &kf_select_rows,
     [KF_KERNEL_COMPARE_STRIPS_1] = &kf_compare_strips_1,

@@ -24,29 +24,24 @@ class band_end
         return end_.index == KF_NO_OPERAND;
     }
 
-    /* Where the index has reached a steady limit, among the group's first count elements. */
-    KF_DEVICE run reached_in(int count) const
-    {
-        const int64_t limit =
-            end_.tensor == KF_NO_OPERAND
-                ? end_.constant
-                : kf_saturating_add(added_.finish(own_.operand(end_.tensor)), end_.constant);
-        const kf_run reached =
-            kf_run_at_least(int64_t(own_.value(end_.index)), own_.operand(end_.index).step, limit, count);
-        return {int32_t(reached.first), int32_t(reached.last)};
-    }
-
-    /* The same as a mask, for any limit. */
+    /* Where the index has reached the limit. */
     KF_DEVICE uint32_t reached(uint32_t needed) const
     {
-        if (is_steady())
-            return reached_in(KF_GROUP).mask();
+        auto index = int64_t(own_.value(end_.index));
+        const int64_t step = own_.operand(end_.index).step;
+        if (is_steady()) {
+            const int64_t limit =
+                end_.tensor == KF_NO_OPERAND
+                    ? end_.constant
+                    : kf_saturating_add(added_.finish(own_.operand(end_.tensor)), end_.constant);
+            const kf_run run = kf_run_at_least(index, step, limit, KF_GROUP);
+            return elements_between(int32_t(run.first), int32_t(run.last));
+        }
         const kf_gpu_operand &tensor = own_.operand(end_.tensor);
         uint64_t address = own_.value(end_.tensor);
-        auto index = int64_t(own_.value(end_.index));
         uint32_t bits = 0;
 #pragma unroll 1
-        for (uint32_t bit = 1; bit; bit <<= 1, index += own_.operand(end_.index).step, address += tensor.step)
+        for (uint32_t bit = 1; bit; bit <<= 1, index += step, address += tensor.step)
             if (needed & bit && index >= kf_saturating_add(load_integer(tensor, address), end_.constant))
                 bits |= bit;
         return bits;
@@ -69,20 +64,6 @@ KF_DEVICE uint32_t test_band(const group &own, const kf_term &term, uint32_t nee
     const band_end low(own, term.as.band.low, needed), high(own, term.as.band.high, needed);
     const uint32_t from_low = low.is_open() ? ALL : low.reached(needed);
     return high.is_open() ? from_low : from_low & ~high.reached(needed);
-}
-
-/* The part of a run that is inside a band whose limits are steady. */
-KF_DEVICE run within_band(const group &own, const kf_term &term, run given)
-{
-    const band_end low(own, term.as.band.low, !given.is_empty()),
-        high(own, term.as.band.high, !given.is_empty());
-    const int count = max(given.last, 0);
-    if (!low.is_open())
-        given = given & low.reached_in(count);
-    if (high.is_open())
-        return given;
-    const run beyond = high.reached_in(count);
-    return given & (beyond.first > 0 ? run{0, beyond.first} : run{beyond.last, count});
 }
 
 } // namespace kerf

@@ -13,25 +13,10 @@ KF_DEVICE uint32_t first_elements(int32_t n)
     return __funnelshift_lc(ALL, 0, max(n, 0));
 }
 
-/* Elements [first, last) of a group. */
-struct run {
-    int32_t first, last;
-
-    KF_DEVICE bool is_empty() const
-    {
-        return first >= last;
-    }
-
-    KF_DEVICE uint32_t mask() const
-    {
-        return first_elements(last) & ~first_elements(first);
-    }
-
-    KF_DEVICE run operator&(run other) const
-    {
-        return {max(first, other.first), min(last, other.last)};
-    }
-};
+KF_DEVICE uint32_t elements_between(int32_t first, int32_t last)
+{
+    return first_elements(last) & ~first_elements(first);
+}
 
 /* The nearest number that leaves room for small sums in 32 bits. */
 KF_DEVICE int32_t narrowed(int64_t n)
@@ -66,9 +51,9 @@ class group
     {
         along_ = -int32_t(lead_at(select.rows, value(KF_SLOT_OUT)));
         const auto column = int64_t(point_.of(operands_[KF_SLOT_COLUMN]));
-        in_row = {column == 0 ? -along_ : 0,
-                  has_group(select.rows, thread) ? narrowed(select.rows.length - column) - along_ : 0};
-        valid = in_row.mask();
+        const int32_t last =
+            has_group(select.rows, thread) ? narrowed(select.rows.length - column) - along_ : 0;
+        valid = elements_between(column == 0 ? -along_ : 0, last);
     }
 
     KF_DEVICE const kf_gpu_operand &operand(int slot) const
@@ -82,7 +67,6 @@ class group
         return point_.of(operands_[slot], along_) + (origins_ ? origins_[slot] : 0);
     }
 
-    run in_row;     /* may go on past the group */
     uint32_t valid; /* the elements that exist */
 
   private:

@@ -7,14 +7,10 @@
 namespace kerf
 {
 
-/* Vectors that a lane loads before it stores any. */
-#ifndef KF_BATCH
-#define KF_BATCH 2
-#endif
-#ifndef KF_ABATCH
-#define KF_ABATCH 4
-#endif
-constexpr int BATCH = KF_BATCH, ALIGNED_BATCH = KF_ABATCH;
+/* Vectors that a lane loads from each tensor before it stores any. The long batch is for where the registers
+   allow it. A kernel should not spill on a common path: spills reach the memory, and 100 bytes a thread
+   double a tile's writes. */
+constexpr int BATCH = 2, LONG_BATCH = 4;
 
 KF_DEVICE bool is_tensor(const kf_gpu_operand &operand)
 {

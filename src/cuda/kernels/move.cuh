@@ -6,9 +6,6 @@
 
 #include "cuda/kernels/load.cuh"
 
-#ifndef KF_WB
-#define KF_WB 4
-#endif
 namespace kerf
 {
 
@@ -64,9 +61,6 @@ class mover
     KF_DEVICE void post(uint32_t place, const job &own)
     {
         prefetch_ends(rows_, own);
-        if (S == sources::if_false && keeps_ && rows_.few == 5 && own.truths != own.written)
-            for (uint32_t kept = own.written & ~own.truths, i = 0; kept && i < 2; i++, kept &= kept - 1)
-                prefetch(own.out + (__ffs(int(kept)) - 1) * rows_.width);
         jobs_[place] = own;
     }
 
@@ -147,15 +141,15 @@ class mover
     template <int W>
     KF_DEVICE void move_vectors() const
     {
-        constexpr int batch = S == sources::both || W == 1 ? BATCH : ALIGNED_BATCH;
+        constexpr int batch = S == sources::both || W == 1 ? BATCH : LONG_BATCH;
         if (rows_.aligned && walk() > 1) {
-            walk_aligned<W, S == sources::both ? BATCH : ALIGNED_BATCH>();
+            walk_aligned<W, S == sources::both ? BATCH : LONG_BATCH>();
         } else if (rows_.aligned) {
             move_plain<W, aligned_load, batch>(0);
         } else if (all_plain(ELEMENTS<W> << rows_.vector_shift)) {
 #pragma unroll 1
             for (uint32_t step = 0; step < walk(); step++)
-                move_plain<W, load<W>, S == sources::window ? (batch < KF_WB ? batch : KF_WB) : BATCH>(step);
+                move_plain<W, load<W>, S == sources::window ? batch : BATCH>(step);
         } else {
             move_any<W>();
         }
@@ -196,8 +190,12 @@ class mover
     template <int W>
     KF_DEVICE void finish(const job &j, const vector &if_true, const vector &if_false) const
     {
-        store<W>(j.out, !HAS_FALSE && j.truths == j.written ? if_true : blend<W>(j.truths, if_true, if_false),
-                 j.written);
+        const vector v =
+            !HAS_FALSE && j.truths == j.written ? if_true : blend<W>(j.truths, if_true, if_false);
+        if (S == sources::if_false && keeps_ && j.written == WHOLE<W>)
+            store_streaming(j.out, v);
+        else
+            store<W>(j.out, v, j.written);
     }
 
     template <int W, class Load, int Batch>
@@ -259,13 +257,6 @@ class mover
     template <int W>
     KF_DEVICE void move_any() const
     {
-        /* This way has only one load in flight, so the cache is asked for the rest of a close row now. */
-        if constexpr (S == sources::window && W <= 2) {
-#pragma unroll 1
-            for (uint32_t i = lane(); i < count_ && rows_.few != 3; i += KF_WARP)
-                if (const job &j = jobs_[i]; j.truths)
-                    prefetch(j.if_true + (KF_GROUP - 1 - __clz(int(j.truths))) * true_step(j));
-        }
 #pragma unroll 1
         for (uint32_t next = first_job(); next < count_; next += job_stride()) {
             job j = piece<W>(next);

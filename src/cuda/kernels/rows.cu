@@ -1,13 +1,6 @@
 /* Selects and copies whose rows are read and written where they lie. */
 #include "cuda/kernels/select.cuh"
 
-#ifndef KF_OCC
-#define KF_OCC 5
-#endif
-#ifndef KF_OCC_COPY
-#define KF_OCC_COPY 5
-#endif
-
 namespace kerf
 {
 
@@ -17,7 +10,7 @@ KF_DEVICE job *jobs_of_warp()
     return jobs + (threadIdx.x - lane());
 }
 
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC_COPY))
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(5))
     copy_rows(const __grid_constant__ block<KF_SMALL_BLOCK> given)
 {
     const parameters params = {&given};
@@ -37,13 +30,13 @@ KF_DEVICE void select_from(const block<Bytes> &given)
     select_group<C, S>(params, select, own, jobs_of_warp());
 }
 
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(5))
     mask_fill_rows(const __grid_constant__ block<KF_SMALL_BLOCK> given)
 {
     select_from<condition::mask, sources::if_false>(given);
 }
 
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OCC))
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(5))
     band_fill_rows(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
 {
     select_from<condition::bands, sources::if_false>(given);

@@ -156,12 +156,7 @@ template <int W>
 KF_DEVICE void store(uint64_t address, const vector &v, uint32_t mask)
 {
     if (mask == WHOLE<W>) {
-#ifdef KF_CS
-        asm volatile("st.global" KF_CS ".v4.u32 [%0], {%1,%2,%3,%4};" ::"l"(address), "r"(v.words[0]),
-                     "r"(v.words[1]), "r"(v.words[2]), "r"(v.words[3]));
-#else
         memory<vector>(address) = v;
-#endif
         return;
     }
     if constexpr (W < 4) {
@@ -177,6 +172,12 @@ KF_DEVICE void store(uint64_t address, const vector &v, uint32_t mask)
             return;
     }
     store_elements<W>(address, v, mask);
+}
+
+/* Marks the line as the first to leave the cache. A mask applied in place takes 2% less time so. */
+KF_DEVICE void store_streaming(uint64_t address, const vector &v)
+{
+    __stcs(&memory<uint4>(address), {v.words[0], v.words[1], v.words[2], v.words[3]});
 }
 
 /* Stores the masked bits of the word that holds a bit's address. Other warps may write its other bits. */

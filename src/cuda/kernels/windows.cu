@@ -3,9 +3,6 @@
 #include "cuda/kernels/group.cuh"
 #include "cuda/kernels/move.cuh"
 
-#ifndef KF_OW
-#define KF_OW 4
-#endif
 namespace kerf
 {
 
@@ -195,7 +192,7 @@ KF_DEVICE void copy_window(parameters params, const kf_gpu_window &window, uint3
 }
 
 /* At a fixed place in the block, a window's parameters take no registers. */
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OW))
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
     one_window(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
 {
     const parameters params = {&given};
@@ -203,7 +200,7 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OW))
 }
 
 template <int Bytes>
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(KF_OW))
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
     window_list(const __grid_constant__ block<Bytes> given)
 {
     const parameters params = {&given};

@@ -17,7 +17,6 @@ enum {
     KF_STRIP = 4,         /* vectors that a lane takes in the strip kernel */
     KF_NEAR_AXES = 4,     /* whose quotients stay in registers */
     KF_SPARSE_WORDS = 8,  /* that a thread compacts at once if few bits are set */
-    KF_RUN_BYTES = 512,   /* in a group of the kernel that fills runs */
     KF_SWAPS_EACH = 4,    /* pairs that one thread exchanges */
     KF_MAX_STAGES = 4,    /* operands that a tile rearranges */
     KF_MAX_FENCES = 4     /* axes along which a tile may stick out of the tensor */
@@ -98,7 +97,6 @@ typedef struct kf_gpu_rows {
     /* What was worked out for a group serves walk groups, this far apart. */
     int64_t walk_out, walk_true, walk_false;
     uint32_t walk;
-    uint8_t few;
     bool gaps;     /* between rows, or between their elements */
     uint8_t route; /* kf_route */
     uint8_t width;

@@ -217,9 +217,8 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
 
     kf_traversal traversal;
     rows->spread = 0;
-    rows->few = (uint8_t)KNOB(KF_FEW, 4);
     traverse(&traversal, rows, layout, slots, choice, reach,
-             rows->strip_width ? choose_team(rows, reach) : choice->group);
+             rows->strip_width ? choose_team(rows, reach) : KF_GROUP);
     kf_encode_space(launch, &rows->groups, &traversal);
     for (int slot = 0; slot < slots->count; slot++) {
         kf_encode_operand(launch, &operands[slot], &traversal, slots->operands[slot]);

@@ -16,7 +16,6 @@ void kf_slot_for(kf_slots *slots, const kf_layout *layout, int8_t *operand);
 typedef struct kf_row_choice {
     int axis;         /* along which rows run; KF_NO_AXIS for rows of one element */
     int cross;        /* visited first, so that an input that runs along it stays in cache; or KF_NO_AXIS */
-    int64_t group;    /* elements, unless there are strips */
     int64_t out_step; /* positive */
     uint8_t wander[KF_MAX_SLOTS]; /* the OR of the low bytes of what the kernel adds to a slot's addresses */
     uint32_t walkable;  /* a bit for each axis along which nothing changes but the addresses of the data */

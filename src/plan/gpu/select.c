@@ -179,33 +179,6 @@ static int first_cross_axis(const kf_layout *layout, const kf_slots *slots, int 
     return cross;
 }
 
-/* Whether bands alone fill one run of each row in place, or all but one run. */
-static bool fills_runs(const kf_select_plan *plan, const kf_select_parts *parts, int row)
-{
-    bool runs = parts->form == KF_FORM_BAND_FILL && plan->if_false.operand == KF_OUT && !parts->swapped;
-    for (int i = 0; runs && i < plan->term_count; i++) {
-        const kf_term *term = &plan->terms[i];
-        const uint32_t changing = axes_changing(&plan->layout, term->as.band.low.tensor) |
-                                  axes_changing(&plan->layout, term->as.band.high.tensor);
-        runs = term->negated == plan->terms[0].negated && !(changing >> row & 1) &&
-               (i == 0 || term->join == (term->negated ? KF_JOIN_OR : KF_JOIN_AND));
-    }
-    return runs;
-}
-
-/* Returns false, with the launch spoilt, if the output does not take vectors after all. */
-static bool schedule_runs(kf_launch *launch, const kf_select_plan *plan, const kf_select_parts *parts,
-                          int row)
-{
-    const kf_operand *out = &plan->layout.operands[KF_OUT];
-    const kf_row_choice choice = {
-        .axis = row, .cross = KF_NO_AXIS, .group = KF_RUN_BYTES / out->width, .out_step = out->strides[row]};
-    const kf_gpu_select *select = kf_encode_select(launch, plan, &plan->layout, parts, &choice);
-    launch->kernel = KF_KERNEL_BAND_FILL_RUNS;
-    launch->name = "band fill runs";
-    return select->rows.route == KF_ROUTE_VECTORS && launch->used <= KF_MEDIUM_BLOCK;
-}
-
 static void schedule_rows(kf_launch *launch, const kf_select_plan *plan, const kf_select_parts *parts,
                           kf_row_choice *choice)
 {
@@ -239,16 +212,12 @@ void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const
     const int row = out->width && layout->rank > 1 ? kf_choose_row_axis(layout, out->strides, ~0U) : 0;
     kf_select_parts parts;
     kf_gather_select(&parts, plan, layout, row);
-    if (large && KNOB(KF_RUNS, 1) && fills_runs(plan, &parts, row) &&
-        schedule_runs(launch, plan, &parts, row))
-        return;
     /* Out of place, the lean kernels have time to test every group, and long-lived warps make a ragged end.
      */
     const bool may_walk = large && (plan->if_false.operand == KF_OUT || parts.form >= KF_FORM_COMPARE);
     kf_row_choice choice = {
         .axis = row,
         .cross = large ? first_cross_axis(layout, &parts.slots, row) : KF_NO_AXIS,
-        .group = KF_GROUP,
         .out_step = out->strides[row],
         .walkable = may_walk ? walkable_axes(plan) : 0,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,

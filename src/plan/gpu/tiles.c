@@ -63,7 +63,7 @@ static bool encode_select(kf_launch *launch, const kf_select_plan *plan, kf_tili
     for (int i = plan->layout.operand_count; i < inner->operand_count; i++)
         parts.slots.operands[parts.slots.count++] = &inner->operands[i];
     kf_row_choice choice = {.cross = KF_NO_AXIS,
-                            .group = KF_GROUP,
+
                             .out_step = inner->operands[KF_OUT].strides[0],
                             .busy_warps = KF_BLOCK_WARPS};
     for (int slot = 0; slot < parts.slots.count; slot++)

@@ -2,15 +2,6 @@
 #ifndef KERF_PLAN_GPU_TUNING_H
 #define KERF_PLAN_GPU_TUNING_H
 
-#include <stdlib.h>
-#define KNOB(name, value)                                      \
-    __extension__({                                            \
-        static int k = -1;                                     \
-        if (k < 0)                                             \
-            k = getenv(#name) ? atoi(getenv(#name)) : (value); \
-        k;                                                     \
-    })
-
 enum {
     /* A job with fewer warps than this for each multiprocessor is spread over more. */
     KF_BUSY_WARPS = 32,
@@ -34,7 +25,7 @@ enum {
     KF_LONG_AXIS = 16,
     KF_SHORT_ROW_SECTORS = 80,
 
-    /* Tiles, runs and walks take longer to plan, and pay from this many elements for each multiprocessor. */
+    /* Tiles and walks take longer to plan, and pay from this many elements for each multiprocessor. */
     KF_LARGE_ELEMENTS = 2048,
     /* Rows that move fewer bytes than this, over all operands, are joined in a tile. */
     KF_SHORT_ROW_TRAFFIC = 128,

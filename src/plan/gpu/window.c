@@ -22,7 +22,6 @@ static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
     kf_operand source = layout->operands[KF_SOURCE];
     kf_row_choice choice = {
         .cross = KF_NO_AXIS,
-        .group = KF_GROUP,
         .walkable = ~plan->varying,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
         .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,

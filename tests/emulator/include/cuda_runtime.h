@@ -58,6 +58,15 @@ inline int __any_sync(unsigned mask, int predicate)
     return __ballot_sync(mask, predicate) != 0;
 }
 
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+inline void __stcs(uint4 *to, uint4 value)
+{
+    *to = value;
+}
+
 // Fibers switch only where they meet.
 inline void atomicAnd(unsigned *word, unsigned value)
 {
