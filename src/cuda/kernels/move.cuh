@@ -192,10 +192,7 @@ class mover
     {
         const vector v =
             !HAS_FALSE && j.truths == j.written ? if_true : blend<W>(j.truths, if_true, if_false);
-        if (S == sources::if_false && keeps_ && j.written == WHOLE<W>)
-            store_streaming(j.out, v);
-        else
-            store<W>(j.out, v, j.written);
+        store<W, S == sources::if_false>(j.out, v, j.written);
     }
 
     template <int W, class Load, int Batch>

@@ -151,12 +151,16 @@ KF_DEVICE void store_elements(uint64_t address, const vector &v, uint32_t mask)
             memory<element<W>>(address + i * W) = get<W>(v, i);
 }
 
-/* Stores the masked elements of a vector at an aligned address. */
-template <int W>
+/* Stores the masked elements of a vector at an aligned address. Streaming marks the line as the first to
+   leave the cache, which takes 2% off a mask applied in place. */
+template <int W, bool Streaming = false>
 KF_DEVICE void store(uint64_t address, const vector &v, uint32_t mask)
 {
     if (mask == WHOLE<W>) {
-        memory<vector>(address) = v;
+        if constexpr (Streaming)
+            __stcs(&memory<uint4>(address), {v.words[0], v.words[1], v.words[2], v.words[3]});
+        else
+            memory<vector>(address) = v;
         return;
     }
     if constexpr (W < 4) {
@@ -172,12 +176,6 @@ KF_DEVICE void store(uint64_t address, const vector &v, uint32_t mask)
             return;
     }
     store_elements<W>(address, v, mask);
-}
-
-/* Marks the line as the first to leave the cache. A mask applied in place takes 2% less time so. */
-KF_DEVICE void store_streaming(uint64_t address, const vector &v)
-{
-    __stcs(&memory<uint4>(address), {v.words[0], v.words[1], v.words[2], v.words[3]});
 }
 
 /* Stores the masked bits of the word that holds a bit's address. Other warps may write its other bits. */
