@@ -53,7 +53,7 @@ static kerf_status download_through(kerf_context *ctx, kerf_tensor *relay, void 
 static kerf_status wait_for(kerf_context *ctx, kerf_tensor *relay, kerf_status status)
 {
     kerf_release(relay);
-    return status == KERF_OK ? ctx->backend->device->synchronize(ctx) : status;
+    return kf_finish(ctx, status == KERF_OK ? ctx->backend->device->synchronize(ctx) : status);
 }
 
 static kerf_status upload(kerf_context *ctx, kerf_tensor *t, const void *host)
@@ -65,6 +65,7 @@ static kerf_status upload(kerf_context *ctx, kerf_tensor *t, const void *host)
         return kf_copy(ctx, t, &source);
     }
     kerf_tensor relay = {0};
+    kf_start(ctx, t, KF_READ_ONLY);
     return wait_for(ctx, &relay, upload_through(ctx, &relay, t, host));
 }
 
@@ -77,6 +78,7 @@ static kerf_status download(kerf_context *ctx, void *host, const kerf_tensor *t)
         return kf_copy(ctx, &out, t);
     }
     kerf_tensor relay = {0};
+    kf_start(ctx, t, KF_READ_ONLY);
     return wait_for(ctx, &relay, download_through(ctx, &relay, host, t));
 }
 
