@@ -84,7 +84,7 @@ KF_DEVICE uint32_t test_truths(const group &own, const kf_term &term, uint32_t n
 }
 
 /* A kernel for fewer kinds of term needs fewer instructions and registers. The first has one term, in a fixed
- * slot. */
+   slot. */
 enum class condition { mask, bands, any };
 
 template <condition C>

@@ -213,7 +213,7 @@ class interleaved
 
   private:
     /* The element at a byte offset, and the next of its channel. __byte_perm numbers two words' bytes from 0
-     * to 7. */
+       to 7. */
     KF_DEVICE uint32_t pair(int first) const
     {
         const int second = first + N * W;

@@ -278,46 +278,47 @@ class mover
             return element<Unit>(constant.words[offset / 8] >> offset % 8 * 8);
     }
 
-    /* Lane i takes element i of each group, in pieces if it is not aligned. */
+    /* Lane i takes element i of each group, in pieces if it is not aligned. The steps of a walk may be the
+       channels of a pixel, which share sectors, so they follow each other closely. */
     template <int Unit>
     KF_DEVICE void move_elements() const
     {
-        const int64_t i = lane();
+        constexpr int batch = Unit <= 4 ? 8 : 32 / Unit;
 #pragma unroll 1
-        for (int64_t step = 0; step < walk(); step++)
+        for (uint32_t next = 0; next < count_; next += batch)
 #pragma unroll 1
-            for (uint32_t offset = 0; offset < rows_.width; offset += Unit)
-                move_pieces<Unit>(offset, step * rows_.walk_out + i * rows_.out_step + offset,
-                                  step * rows_.walk_true + offset,
-                                  step * rows_.walk_false + i * if_false_.step + offset);
+            for (uint32_t step = 0; step < walk(); step++)
+#pragma unroll 1
+                for (uint32_t offset = 0; offset < rows_.width; offset += Unit)
+                    move_pieces<Unit, batch>(next, step, offset);
     }
 
-    template <int Unit>
-    KF_DEVICE void move_pieces(uint32_t offset, int64_t to, int64_t from_true, int64_t from_false) const
+    template <int Unit, int Batch>
+    KF_DEVICE void move_pieces(uint32_t next, uint32_t step, uint32_t offset) const
     {
-        constexpr int batch = Unit <= 4 ? 8 : 32 / Unit;
         const uint32_t own = 1U << lane();
-        const element<Unit> if_true = piece_of<Unit>(rows_.if_true, offset),
-                            if_false = piece_of<Unit>(rows_.if_false, offset);
-#pragma unroll 1
-        for (uint32_t next = 0; next < count_; next += batch) {
-            element<Unit> values[batch];
+        const int64_t to = step * rows_.walk_out + lane() * rows_.out_step + offset;
+        const int64_t from_true = step * rows_.walk_true + offset;
+        const int64_t from_false = step * rows_.walk_false + lane() * if_false_.step + offset;
+        const element<Unit> if_true = piece_of<Unit>(rows_.if_true, offset);
+        const element<Unit> if_false = piece_of<Unit>(rows_.if_false, offset);
+        element<Unit> values[Batch];
 #pragma unroll
-            for (int b = 0; b < batch; b++) {
-                const job &j = jobs_[min(next + b, count_ - 1)];
-                values[b] = j.truths & own ? if_true : if_false;
-                if (reads_true() && j.truths & own)
-                    values[b] = memory<element<Unit>>(j.if_true + lane() * true_step(j) + from_true);
-                if (reads_false() && j.written & ~j.truths & own)
-                    values[b] = memory<element<Unit>>(j.extra + from_false);
-            }
+        for (int b = 0; b < Batch; b++) {
+            const job &j = jobs_[min(next + b, count_ - 1)];
+            values[b] = j.truths & own ? if_true : if_false;
+            if (reads_true() && j.truths & own)
+                values[b] = memory<element<Unit>>(j.if_true + lane() * true_step(j) + from_true);
+            if (reads_false() && j.written & ~j.truths & own)
+                values[b] = memory<element<Unit>>(j.extra + from_false);
+        }
 #pragma unroll
-            for (int b = 0; b < batch; b++)
-                if (next + b < count_ && jobs_[next + b].written & own) {
-                    if (rows_.gaps)
-                        prefetch(jobs_[next + b].out + to);
-                    memory<element<Unit>>(jobs_[next + b].out + to) = values[b];
-                }
+        for (int b = 0; b < Batch; b++) {
+            if (next + b >= count_ || !(jobs_[next + b].written & own))
+                continue;
+            if (rows_.gaps)
+                prefetch(jobs_[next + b].out + to);
+            memory<element<Unit>>(jobs_[next + b].out + to) = values[b];
         }
     }
 

@@ -63,8 +63,8 @@ typedef struct kf_gpu_operand {
     kf_link far_weights;
     uint8_t width;
     uint8_t unit; /* the width, or less if the elements are not aligned to it */
-    /* Each group is whole aligned vectors of the span. Until kf_encode_rows has looked at the rows, this says
-       only that each point's address is aligned. */
+    /* Each group is whole aligned vectors of the span. Outside of rows, this says only that each point's
+       address is aligned. */
     bool aligned;
 } kf_gpu_operand;
 
@@ -120,7 +120,7 @@ typedef struct kf_gpu_select {
 } kf_gpu_select;
 
 /* Copies a box. A thread starts at a point of lines, and goes on by the operands' steps while along is
- * negative. */
+   negative. */
 typedef struct kf_gpu_sweep {
     kf_gpu_space lines;
     kf_gpu_operand from, to, along;

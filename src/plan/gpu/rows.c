@@ -61,7 +61,7 @@ static kf_route route_for(const kf_operand *out, int64_t step, uint64_t wander)
     return aligned && step == out->width ? KF_ROUTE_VECTORS : KF_ROUTE_ELEMENTS;
 }
 
-/* The multiple of which groups start at. A sector that is written in two halves at different times is read
+/* The alignment of groups. A sector that is written in two halves at different times is read
    too, so groups start at sectors unless rows are too short to spare the lead. */
 static int64_t group_alignment(const kf_gpu_rows *rows)
 {
@@ -72,8 +72,7 @@ static int64_t group_alignment(const kf_gpu_rows *rows)
     return rows->length * rows->width >= KF_SECTORED_ROW_BYTES ? KF_SECTOR_BYTES : KF_VECTOR_BYTES;
 }
 
-/* Whether sectors are left part written: the output is not dense from one row, or one short run, to the next.
- */
+/* Whether the output skips bytes after each row or short run, and so leaves sectors part written. */
 static bool has_gaps(const kf_gpu_rows *rows, const kf_layout *layout)
 {
     const kf_operand *out = &layout->operands[KF_OUT];
@@ -142,34 +141,39 @@ static void add_walked_axis(kf_traversal *traversal, const kf_gpu_rows *rows, co
     kf_traversal_add(traversal, axis, layout->extents[axis] / (period * rows->walk), period * rows->walk);
 }
 
+/* Returns the axis of the walk, if the job is large enough for one. */
+static int plan_walk(kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots,
+                     const kf_row_choice *choice, int64_t groups_in_row)
+{
+    rows->walk = 1;
+    const uint32_t axes = choice->walkable & ~(choice->axis == KF_NO_AXIS ? 0 : 1U << choice->axis);
+    if (!axes || rows->width == 0 || rows->strip_width)
+        return KF_NO_AXIS;
+    int64_t groups = groups_in_row;
+    for (int axis = 0; axis < layout->rank; axis++)
+        groups *= axis == choice->axis ? 1 : layout->extents[axis];
+    const int64_t warps = groups / KF_WARP;
+    /* Interleaved channels are best taken all at once. */
+    if (choice->cross != KF_NO_AXIS && axes >> choice->cross & 1 && warps >= choice->busy_warps)
+        return choose_walk(rows, layout, slots, 1U << choice->cross, KF_CHANNEL_WALK);
+    if (warps < 2 * choice->walking_warps)
+        return KF_NO_AXIS;
+    return choose_walk(rows, layout, slots, axes,
+                       kf_min(warps / choice->walking_warps, choice->longest_walk));
+}
+
+/* The cross axis comes first, and then the rest in the output's order. */
 static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout *layout,
                      const kf_slots *slots, const kf_row_choice *choice, int64_t reach, int64_t group)
 {
     const int64_t groups_in_row = (reach + group - 1) >> kf_log2_up((uint64_t)group);
-    const int row = choice->axis;
-    const int cross = choice->cross;
-    int64_t warps = groups_in_row;
-    for (int axis = 0; axis < layout->rank; axis++)
-        warps *= axis == row ? 1 : layout->extents[axis];
-    warps /= KF_WARP;
-
-    const uint32_t walkable =
-        rows->width && !rows->strip_width ? choice->walkable & ~(row == KF_NO_AXIS ? 0 : 1U << row) : 0;
-    int walked = KF_NO_AXIS;
-    rows->walk = 1;
-    /* Interleaved channels are best taken all at once. */
-    if (cross != KF_NO_AXIS && walkable >> cross & 1 && warps >= choice->busy_warps)
-        walked = choose_walk(rows, layout, slots, 1U << cross, KF_CHANNEL_WALK);
-    else if (walkable && warps >= 2 * choice->walking_warps)
-        walked = choose_walk(rows, layout, slots, walkable,
-                             kf_min(warps / choice->walking_warps, choice->longest_walk));
-
-    kf_traversal_begin(traversal, row);
-    for (int turn = cross == KF_NO_AXIS ? 0 : -1; turn < layout->rank; turn++) {
-        const int axis = turn < 0 ? cross : turn;
-        if (turn == cross)
+    const int walked = plan_walk(rows, layout, slots, choice, groups_in_row);
+    kf_traversal_begin(traversal, choice->axis);
+    for (int turn = -1; turn < layout->rank; turn++) {
+        const int axis = turn < 0 ? choice->cross : turn;
+        if (turn == choice->cross)
             continue;
-        if (axis == row)
+        if (axis == choice->axis)
             kf_traversal_add(traversal, axis, groups_in_row, group);
         else if (axis == walked)
             add_walked_axis(traversal, rows, layout, axis);
@@ -179,7 +183,7 @@ static void traverse(kf_traversal *traversal, kf_gpu_rows *rows, const kf_layout
 }
 
 /* The largest team that leaves at most a fifth of its lanes past the end of a row. Returns the elements in
- * its strip. */
+   its strip. */
 static int64_t choose_team(kf_gpu_rows *rows, int64_t reach)
 {
     const int64_t lane_elements = KF_STRIP * KF_VECTOR_BYTES / rows->strip_width;
@@ -196,6 +200,20 @@ static void settle_alignment(kf_gpu_operand *operand, unsigned wander, int64_t l
     operand->unit = (uint8_t)(units & -units);
     operand->aligned &= operand->width > 0 && lead * operand->width % KF_VECTOR_BYTES == 0 &&
                         operand->step == operand->width && (operand->end | wander) % KF_VECTOR_BYTES == 0;
+}
+
+/* What the output and the branches allow together. */
+static void join_alignments(kf_gpu_rows *rows, const kf_gpu_operand *operands, int count)
+{
+    const unsigned out_units = operands[KF_SLOT_OUT].unit | (unsigned)rows->out_step;
+    rows->unit = (uint8_t)(out_units & -out_units);
+    rows->aligned = true;
+    for (int slot = KF_SLOT_TRUE; slot <= KF_SLOT_FALSE && slot < count; slot++) {
+        if (operands[slot].width > 0) {
+            rows->unit = (uint8_t)kf_min(rows->unit, operands[slot].unit);
+            rows->aligned &= operands[slot].aligned;
+        }
+    }
 }
 
 static int64_t count_warps(const kf_gpu_rows *rows)
@@ -224,15 +242,7 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
         kf_encode_operand(launch, &operands[slot], &traversal, slots->operands[slot]);
         settle_alignment(&operands[slot], choice->wander[slot], reach - rows->length);
     }
-    const unsigned out_units = operands[KF_SLOT_OUT].unit | (unsigned)choice->out_step;
-    rows->unit = (uint8_t)(out_units & -out_units);
-    rows->aligned = true;
-    for (int slot = KF_SLOT_TRUE; slot <= KF_SLOT_FALSE && slot < slots->count; slot++) {
-        if (operands[slot].width > 0) {
-            rows->unit = (uint8_t)kf_min(rows->unit, operands[slot].unit);
-            rows->aligned &= operands[slot].aligned;
-        }
-    }
+    join_alignments(rows, operands, slots->count);
 
     /* Spreading stops where a lane has one vector to move. */
     const int most = rows->route == KF_ROUTE_ELEMENTS ? 3 : rows->vector_shift;

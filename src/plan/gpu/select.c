@@ -183,8 +183,12 @@ static void schedule_rows(kf_launch *launch, const kf_select_plan *plan, const k
                           kf_row_choice *choice)
 {
     const kf_layout *layout = &plan->layout;
-    /* A comparison that is broadcast is better made once and walked. */
-    if (parts->form == KF_FORM_COMPARE && !choice->walkable && has_plain_rows(&parts->slots, choice->axis))
+    /* A comparison that is broadcast is better made once and walked. Bits need a team of lanes for each word,
+       which short rows would leave idle. */
+    const bool short_bits =
+        layout->operands[KF_OUT].width == 0 && layout->rank > 1 && layout->extents[0] / 2 < KF_GROUP;
+    if (parts->form == KF_FORM_COMPARE && !choice->walkable && !short_bits &&
+        has_plain_rows(&parts->slots, choice->axis))
         choice->strip_width = layout->operands[plan->terms[0].a].width;
     const kf_gpu_rows *rows = &kf_encode_select(launch, plan, layout, parts, choice)->rows;
     const kf_link room = parts->form == KF_FORM_BAND_FILL ? KF_MEDIUM_BLOCK : KF_SMALL_BLOCK;

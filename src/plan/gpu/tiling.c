@@ -79,7 +79,7 @@ static void place_stages(kf_tiling *t, int64_t scratch_bytes)
 }
 
 /* Adds an index less its extent for each axis that the tiles do not divide. Returns false if there is no
- * room. */
+   room. */
 static bool add_fences(kf_layout *fenced, const kf_tile_shape *tile)
 {
     const int most = (int)kf_min(fenced->operand_count + KF_MAX_FENCES, KF_MAX_OPERANDS);

@@ -6,7 +6,7 @@
 #include "plan/gpu/tile_shape.h"
 
 /* A staged operand: from its lowest address in the first tile, and in shared memory as it lies and as an
- * image. */
+   image. */
 typedef struct kf_staging {
     kf_operand corner, raw, image;
     uint32_t run_axes; /* along which it is fetched in one piece, small gaps and all */
@@ -32,6 +32,7 @@ bool kf_fit_tiles(kf_tiling *tiling, int64_t volume, int64_t scratch_bytes);
 /* The tiles must have been encoded. */
 void kf_encode_stage(kf_launch *launch, kf_gpu_stage *stage, const kf_tiling *tiling, int number);
 
+/* The operands of a sweep's box. */
 enum { KF_SWEEP_TO, KF_SWEEP_FROM };
 
 /* Encodes a sweep between a box's first two operands, in which neighbouring lanes take neighbouring points of
