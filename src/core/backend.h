@@ -23,6 +23,9 @@ typedef struct kf_device {
     kerf_status (*copy)(kerf_context *ctx, void *to, const void *from, size_t bytes);
     kerf_status (*synchronize)(kerf_context *ctx);
     kerf_status (*preload)(kerf_context *ctx);
+    /* After an allocation has failed on this thread: the error, if it was not for want of memory. May be
+     * NULL. */
+    kerf_status (*allocation_error)(void);
 } kf_device;
 
 typedef struct kf_backend {

@@ -73,8 +73,12 @@ kerf_status kf_scratch_take(kerf_context *ctx, kf_scratch *scratch, size_t bytes
     const kerf_allocator *calls = &ctx->allocator->calls;
     scratch->bytes = bytes ? bytes : SIZE_STEP;
     scratch->data = calls->allocate(calls->state, scratch->bytes, ctx->stream);
-    return scratch->data ? KERF_OK
-                         : FAIL(KERF_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes", bytes);
+    if (scratch->data)
+        return KERF_OK;
+    const kf_device *device = ctx->backend->device;
+    if (device && device->allocation_error)
+        TRY(device->allocation_error());
+    return FAIL(KERF_ERROR_MEMORY, "out of memory: cannot allocate %zu bytes", bytes);
 }
 
 static void deallocate(const kf_allocator *allocator, const kf_scratch *memory, void *stream)

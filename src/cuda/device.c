@@ -187,6 +187,7 @@ kerf_status kf_cuda_launch(kerf_context *ctx, kf_launch *launch)
     return kf_driver_check(result, "launch a kernel");
 }
 
-static const kf_device calls = {open_device, close_device, check_reach, copy, synchronize, preload};
+static const kf_device calls = {
+    open_device, close_device, check_reach, copy, synchronize, preload, kf_pool_allocation_error};
 
 const kf_backend kf_cuda_backend = {&kf_planned_engines, &kf_cuda_executor, &calls, NULL};

@@ -9,13 +9,26 @@ typedef struct pool {
     CUmemoryPool handle;
 } pool;
 
+/* An allocator can only return NULL, which would make a lost context look like a full device. */
+static _Thread_local CUresult latest_result;
+
+kerf_status kf_pool_allocation_error(void)
+{
+    const CUresult result = latest_result;
+    latest_result = CUDA_SUCCESS;
+    /* The second is the driver's answer to a size that no device has. */
+    const bool too_large = result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_INVALID_VALUE;
+    return too_large ? KERF_OK : kf_driver_check(result, "allocate memory");
+}
+
 static void *allocate(void *state, size_t bytes, void *stream)
 {
     const pool *p = state;
     CUdeviceptr address = 0;
-    const CUresult result =
+    latest_result =
         KF_IN_CONTEXT(p->primary, kf_driver.cuMemAllocFromPoolAsync(&address, bytes, p->handle, stream));
-    return result == CUDA_SUCCESS ? (void *)(uintptr_t)address : NULL; // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return latest_result == CUDA_SUCCESS ? (void *)(uintptr_t)address : NULL;
 }
 
 /* Neither this nor destroy has anyone to tell of a failure, which means that the device's context is lost. */

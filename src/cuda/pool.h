@@ -8,4 +8,7 @@
 /* Gives a context whose device is set a pool of its own. */
 kerf_status kf_use_pool(kerf_context *ctx, CUcontext primary);
 
+/* See kf_device. */
+kerf_status kf_pool_allocation_error(void);
+
 #endif

@@ -44,6 +44,6 @@ static kerf_status do_nothing(kerf_context *ctx)
     return KERF_OK;
 }
 
-static const kf_device calls = {open_device, close_device, check_reach, copy, do_nothing, do_nothing};
+static const kf_device calls = {open_device, close_device, check_reach, copy, do_nothing, do_nothing, NULL};
 
 const kf_backend kf_cuda_backend = {&kf_planned_engines, &kf_cuda_executor, &calls, NULL};
