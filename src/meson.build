@@ -7,6 +7,21 @@ subdir('cpu')
 subdir('cpu/reference')
 subdir('cuda')
 
+# The emulator in the tests compiles these again.
+gpu_planner_sources = files(
+  'plan/gpu/count.c',
+  'plan/gpu/exchange.c',
+  'plan/gpu/launch.c',
+  'plan/gpu/outer.c',
+  'plan/gpu/rows.c',
+  'plan/gpu/select.c',
+  'plan/gpu/tile_shape.c',
+  'plan/gpu/tiles.c',
+  'plan/gpu/tiling.c',
+  'plan/gpu/window.c',
+)
+sources += gpu_planner_sources
+
 sources += files(
   'api/call.c',
   'api/check_condition.c',
@@ -34,16 +49,6 @@ sources += files(
   'engine/engine.c',
   'engine/select.c',
   'engine/window.c',
-  'plan/gpu/count.c',
-  'plan/gpu/exchange.c',
-  'plan/gpu/launch.c',
-  'plan/gpu/outer.c',
-  'plan/gpu/rows.c',
-  'plan/gpu/select.c',
-  'plan/gpu/tile_shape.c',
-  'plan/gpu/tiles.c',
-  'plan/gpu/tiling.c',
-  'plan/gpu/window.c',
   'plan/lattice.c',
   'plan/layout.c',
   'plan/list_overlap.c',

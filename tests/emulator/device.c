@@ -8,7 +8,6 @@
 const kf_gpu *kf_cuda_gpu(const kerf_context *ctx)
 {
     (void)ctx;
-    /* So small a device that modest tensors are already tiled and walked. */
     static const kf_gpu gpu = {.multiprocessors = 1, .shared_bytes = 228 << 10};
     return &gpu;
 }

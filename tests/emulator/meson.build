@@ -17,11 +17,23 @@ kerf_emulated = executable(
   'launch.cpp',
   command_sources,
   executor_source,
+  gpu_planner_sources,
   emulated_kernels,
-  cpp_args: ['-ffp-contract=off', '-fno-strict-aliasing', '-ftls-model=local-exec', '-Wno-unknown-pragmas', '-Wno-maybe-uninitialized'],
+  cpp_args: [
+    ['-ffp-contract=off', '-fno-strict-aliasing', '-ftls-model=local-exec'],
+    ['-Wno-unknown-pragmas', '-Wno-maybe-uninitialized'],
+    # A misaligned access ends a kernel on a GPU, and must here too.
+    get_option('b_sanitize') == 'none' ? ['-fsanitize=alignment', '-fsanitize-undefined-trap-on-error'] : [],
+  ],
   include_directories: include_directories('include'),
   dependencies: [bench_dep, conform_dep, fibers_dep, kerf_internal_dep],
   override_options: ['optimization=1', 'warning_level=2'],
 )
 
-test('emulated kernels', kerf_emulated, args: ['conform', '--backend=cuda', '--cases=10000', '--seed=1'], timeout: 900)
+test('emulated kernels', kerf_emulated, args: ['conform', '--backend=cuda', '--cases=20000', '--seed=1'], timeout: 900)
+test(
+  'emulated walks',
+  kerf_emulated,
+  args: ['conform', '--backend=cuda', '--cases=10000', '--seed=1', '--first=0', '--elements=20000'],
+  timeout: 900,
+)

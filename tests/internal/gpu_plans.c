@@ -159,6 +159,20 @@ Test(gpu_plan, a_list_of_windows_fills_a_launch_and_then_asks_for_another)
     cr_expect(count >= 16 && count < 1000 && launch.used <= KF_LIST_BLOCK, "%d windows fit", count);
 }
 
+/* Every other row of the source starts 8 bytes into a vector, so only every other one starts a walk. */
+Test(gpu_plan, the_steps_of_a_walk_count_towards_alignment)
+{
+    const kerf_tensor out = view_at(0, KERF_F16, SHAPE(4096, 8196), STRIDES(8208, 1));
+    const kerf_tensor x = view_at(X, KERF_F16, SHAPE(4096, 8196), NULL);
+    kf_window_plan plan;
+    cr_assert(kf_plan_window(&plan, &(kf_window_request){.out = &out, .source = &x, .writes = true}));
+    kf_launch_begin(&launch);
+    cr_assert(kf_gpu_schedule_window(&launch, &plan, &h100));
+    const kf_gpu_rows *rows = (const kf_gpu_rows *)launch.block;
+    cr_assert(rows->walk == 2 && rows->walk_true % KF_VECTOR_BYTES == 8);
+    cr_expect_not(rows->aligned);
+}
+
 Test(gpu_plan, one_long_reduction_is_shared_among_blocks)
 {
     cr_expect_not(kf_gpu_schedule_tally(&launch, &(kf_tally_plan){.results = 1, .length = 1000}));

@@ -194,6 +194,16 @@ static int64_t choose_team(kf_gpu_rows *rows, int64_t reach)
     return lane_elements << rows->spread;
 }
 
+/* The steps of a walk are not in the traversal, but they too decide an operand's alignment. */
+static int64_t walk_step_of(const kf_gpu_rows *rows, int slot)
+{
+    if (rows->walk == 1 || slot == KF_SLOT_COLUMN || slot > KF_SLOT_FALSE)
+        return 0;
+    if (slot == KF_SLOT_OUT)
+        return rows->walk_out;
+    return slot == KF_SLOT_TRUE ? rows->walk_true : rows->walk_false;
+}
+
 static void settle_alignment(kf_gpu_operand *operand, unsigned wander, int64_t lead)
 {
     const unsigned units = operand->unit | wander;
@@ -240,7 +250,8 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
     kf_encode_space(launch, &rows->groups, &traversal);
     for (int slot = 0; slot < slots->count; slot++) {
         kf_encode_operand(launch, &operands[slot], &traversal, slots->operands[slot]);
-        settle_alignment(&operands[slot], choice->wander[slot], reach - rows->length);
+        settle_alignment(&operands[slot], choice->wander[slot] | (uint8_t)walk_step_of(rows, slot),
+                         reach - rows->length);
     }
     join_alignments(rows, operands, slots->count);
 
