@@ -6,7 +6,7 @@ have_cuda = add_languages('cuda', native: false, required: get_option('cuda'))
 if have_cuda
   cuda_dep = dependency(
     'cuda',
-    version: '>=12.4',
+    version: '>=12.5',
     modules: ['cudart_static'],
     static: true,
     include_type: 'system',
