@@ -13,6 +13,7 @@ machine_dep = declare_dependency(
   dependencies: [math_dep, dependency('openmp', language: 'c')] + (have_cuda ? [cuda_dep] : []),
 )
 
+bench_include = [include_directories('.', '../tools'), public_include]
 bench_library = static_library(
   'bench',
   machine_sources,
@@ -28,11 +29,11 @@ bench_library = static_library(
   'measure.c',
   'sweep.c',
   'workloads.c',
-  include_directories: public_include,
+  include_directories: bench_include,
   dependencies: machine_dep,
 )
 # Leaves the choice of library to its user.
-bench_dep = declare_dependency(link_with: bench_library, include_directories: ['.', public_include])
+bench_dep = declare_dependency(link_with: bench_library, include_directories: bench_include)
 
 shared_module('kerf-bridge', 'peers/bridge.c', dependencies: [bench_dep, kerf_dep])
 

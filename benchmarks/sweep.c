@@ -392,11 +392,11 @@ void draw_program(char program[MAX_PROGRAM], const machine *m, uint64_t seed, in
 {
     /* A little over the promise, since sizing takes few samples. */
     static const double goals[] = {[SCALE_FULL] = 208e6, [SCALE_SIXTEENTH] = 13e6, [SCALE_CACHE] = 1e5};
-    dice seeds = dice_bits(&seed) + (uint64_t)index;
-    seeds = dice_bits(&seeds);
+    dice seeds = splitmix_next(&seed) + (uint64_t)index;
+    seeds = splitmix_next(&seeds);
     /* A program grows until it moves enough. One that would take too much memory gives way to another. */
     for (;;) {
-        const dice candidate = dice_bits(&seeds);
+        const dice candidate = splitmix_next(&seeds);
         for (double bytes = 0.55 * goals[s]; bytes < 8 * goals[s];) {
             write_program(program, candidate, bytes);
             job *j = job_open(m, program);

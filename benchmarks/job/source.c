@@ -118,7 +118,7 @@ static bool draw_default(source *s)
     if (is_float(dtype))
         s->unit = 1.0 / steps;
     for (int64_t i = 0; i < s->period; i++) {
-        const uint64_t bits = dice_bits(&s->dice);
+        const uint64_t bits = splitmix_next(&s->dice);
         const int a = (uint16_t)bits, b = (uint16_t)(bits >> 16), c = (uint16_t)(bits >> 32);
         s->levels[i] = is_float(dtype) ? (((a + b + c) * steps + 0x4000) >> 15) - 3 * steps : a * 100 >> 16;
     }

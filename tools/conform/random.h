@@ -1,9 +1,11 @@
-/* A small seeded generator (SplitMix64), and the draws that cases are made from. */
+/* The seeded draws that cases are made from. */
 #ifndef KERF_CONFORM_RANDOM_H
 #define KERF_CONFORM_RANDOM_H
 
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "splitmix.h"
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define PICK(source, array) ((array)[below(source, COUNT_OF(array))])
@@ -14,11 +16,7 @@ typedef struct random_source {
 
 static inline uint64_t random_bits(random_source *source)
 {
-    source->state += UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t z = source->state;
-    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
-    return z ^ z >> 31;
+    return splitmix_next(&source->state);
 }
 
 /* One of many independent sequences under a seed. */
