@@ -97,10 +97,7 @@ static bool prepare(kf_window_job *job, const kf_window_request *request, const 
         return false;
     put_first_axis_first(&job->plan);
     kf_layout *inside = &job->inside;
-    memcpy(inside, &plan->layout, offsetof(kf_layout, operands[KF_SOURCE + 1]));
-    inside->operand_count = KF_SOURCE + 1;
-    memcpy(inside->operands[plan->writes ? KF_OUT : KF_SOURCE].strides, plan->inside_strides,
-           sizeof plan->inside_strides);
+    kf_inside_layout(inside, plan);
 
     job->walk.kernels = kernels;
     job->walk.layout = inside;

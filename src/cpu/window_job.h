@@ -26,11 +26,6 @@ typedef struct kf_window_job {
     void (*move_tiles)(const struct kf_window_job *job, int64_t first, int64_t last);
 } kf_window_job;
 
-static inline const kf_operand *kf_placed_operand(const kf_window_plan *plan)
-{
-    return &plan->layout.operands[plan->writes ? KF_OUT : KF_SOURCE];
-}
-
 /* One of the values of a position, from sample to sample. */
 typedef struct kf_reader {
     const char *base; /* NULL if the value is fixed */

@@ -6,11 +6,6 @@
    and spare the kernels a division. */
 enum { SHORT_ROW_BYTES = 1024 };
 
-static kf_operand *placed_operand(kf_window_plan *plan)
-{
-    return &plan->layout.operands[plan->writes ? KF_OUT : KF_SOURCE];
-}
-
 /* A tensor becomes an operand. Anything else is returned. */
 static int64_t lower_position(int8_t *operand, kf_layout *layout, kerf_value value, int64_t if_none)
 {
@@ -23,7 +18,7 @@ static int64_t lower_position(int8_t *operand, kf_layout *layout, kerf_value val
 static void add_placement(kf_window_plan *plan, const kerf_tensor *placed, const kerf_window *window)
 {
     kf_layout *layout = &plan->layout;
-    kf_operand *operand = placed_operand(plan);
+    kf_operand *operand = &layout->operands[kf_placed_side(plan)];
     const int own_axis = kf_axis_from(window->axis, placed->rank);
     const int axis = placed->rank - 1 - own_axis;
     const int operands_before = layout->operand_count;
@@ -113,16 +108,24 @@ bool kf_plan_window(kf_window_plan *plan, const kf_window_request *request)
     kf_layout_widen(layout, 1U << KF_OUT | 1U << KF_SOURCE);
     absorb_short_row(plan);
 
+    int64_t *strides = layout->operands[kf_placed_side(plan)].strides;
     plan->varying = 0;
     for (int axis = 0; axis < layout->rank; axis++) {
         plan->varying |= (kf_axes)positions_vary(layout, axis) << axis;
-        plan->inside_strides[axis] = placed_operand(plan)->strides[axis];
+        plan->inside_strides[axis] = strides[axis];
         if (!layout->pins[axis])
             continue;
         kf_placement *p = &plan->placements[layout->pins[axis] - 1];
         p->axis = (uint8_t)axis;
         p->width = (uint8_t)layout->operands[KF_OUT].width;
-        placed_operand(plan)->strides[axis] = 0;
+        strides[axis] = 0;
     }
     return true;
+}
+
+void kf_inside_layout(kf_layout *inside, const kf_window_plan *plan)
+{
+    memcpy(inside, &plan->layout, offsetof(kf_layout, operands[KF_SOURCE + 1]));
+    inside->operand_count = KF_SOURCE + 1;
+    memcpy(inside->operands[kf_placed_side(plan)].strides, plan->inside_strides, sizeof plan->inside_strides);
 }

@@ -24,6 +24,19 @@ typedef struct kf_window_plan {
     kf_layout layout;
 } kf_window_plan;
 
+static inline int kf_placed_side(const kf_window_plan *plan)
+{
+    return plan->writes ? KF_OUT : KF_SOURCE;
+}
+
+static inline const kf_operand *kf_placed_operand(const kf_window_plan *plan)
+{
+    return &plan->layout.operands[kf_placed_side(plan)];
+}
+
+/* The copy as it would be if every window lay inside its tensor. */
+void kf_inside_layout(kf_layout *inside, const kf_window_plan *plan);
+
 /* Plans a request whose inputs are apart from its output. Returns false if the window has no elements. */
 bool kf_plan_window(kf_window_plan *plan, const kf_window_request *request);
 

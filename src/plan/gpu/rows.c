@@ -7,23 +7,11 @@ bool kf_is_large(const kf_layout *layout, const kf_gpu *gpu)
     return kf_layout_count(layout) >= (int64_t)KF_LARGE_ELEMENTS * gpu->multiprocessors;
 }
 
-void kf_slot_for(kf_slots *slots, const kf_layout *layout, int8_t *operand)
-{
-    if (*operand == KF_NO_OPERAND)
-        return;
-    int slot = 0;
-    while (slot < slots->count && slots->operands[slot] != &layout->operands[*operand])
-        slot++;
-    if (slot == slots->count)
-        slots->operands[slots->count++] = &layout->operands[*operand];
-    *operand = (int8_t)slot;
-}
-
-int kf_choose_row_axis(const kf_layout *layout, const int64_t *strides, uint32_t allowed)
+int kf_choose_row_axis(const kf_layout *layout, const int64_t *strides, kf_axes allowed)
 {
     int first = KF_NO_AXIS;
     for (int axis = 0; axis < layout->rank; axis++) {
-        if (!(allowed >> axis & 1) || layout->extents[axis] == 1)
+        if (!kf_has_axis(allowed, axis) || layout->extents[axis] == 1)
             continue;
         if (first == KF_NO_AXIS)
             first = axis;
@@ -137,12 +125,12 @@ static int64_t period_of(const kf_gpu_rows *rows, int64_t out_stride)
 }
 
 /* Returns the axis. Each step of a walk is one period, and whole walks fill the axis. */
-static int choose_walk(kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots, uint32_t axes,
+static int choose_walk(kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots, kf_axes axes,
                        int64_t longest)
 {
     for (int axis = 0; axis < layout->rank; axis++) {
         const int64_t period = period_of(rows, stride_of(slots, KF_SLOT_OUT, axis));
-        for (int64_t walk = longest; axes >> axis & 1 && walk > 1; walk--) {
+        for (int64_t walk = longest; kf_has_axis(axes, axis) && walk > 1; walk--) {
             if (layout->extents[axis] % (walk * period) != 0)
                 continue;
             rows->walk = (int32_t)walk;
@@ -169,7 +157,7 @@ static int plan_walk(kf_gpu_rows *rows, const kf_layout *layout, const kf_slots 
 {
     rows->walk = 1;
     rows->walk_out = rows->walk_true = rows->walk_false = 0;
-    const uint32_t axes = choice->walkable & ~(choice->axis == KF_NO_AXIS ? 0 : 1U << choice->axis);
+    const kf_axes axes = choice->walkable & ~(choice->axis == KF_NO_AXIS ? 0 : 1U << choice->axis);
     if (!axes || rows->width == 0 || rows->strip_width)
         return KF_NO_AXIS;
     int64_t groups = groups_in_row;
@@ -177,7 +165,7 @@ static int plan_walk(kf_gpu_rows *rows, const kf_layout *layout, const kf_slots 
         groups *= axis == choice->axis ? 1 : layout->extents[axis];
     const int64_t warps = groups / KF_WARP;
     /* Interleaved channels are best taken all at once. */
-    if (choice->cross != KF_NO_AXIS && axes >> choice->cross & 1 && warps >= choice->busy_warps)
+    if (choice->cross != KF_NO_AXIS && kf_has_axis(axes, choice->cross) && warps >= choice->busy_warps)
         return choose_walk(rows, layout, slots, 1U << choice->cross, KF_CHANNEL_WALK);
     if (warps < 2 * choice->walking_warps)
         return KF_NO_AXIS;

@@ -11,9 +11,6 @@ typedef struct kf_slots {
     const kf_operand *operands[KF_MAX_SLOTS];
 } kf_slots;
 
-/* Changes the number of one of the layout's operands into that of its slot, which is added if need be. */
-void kf_slot_for(kf_slots *slots, const kf_layout *layout, int8_t *operand);
-
 typedef struct kf_row_choice {
     int axis;         /* along which rows run; KF_NO_AXIS for rows of one element */
     int cross;        /* visited first, so that an input that runs along it stays in cache; or KF_NO_AXIS */
@@ -29,8 +26,8 @@ typedef struct kf_row_choice {
     int64_t walking_warps, longest_walk;
 } kf_row_choice;
 
-/* Axis 0 unless that is short or ruled out. strides are the output's, and each bit of allowed is an axis. */
-int kf_choose_row_axis(const kf_layout *layout, const int64_t *strides, uint32_t allowed);
+/* Axis 0 unless that is short or ruled out. strides are the output's. */
+int kf_choose_row_axis(const kf_layout *layout, const int64_t *strides, kf_axes allowed);
 
 /* Lists the axes along which an operand moves, by rising distance. Returns how many. */
 int kf_axes_by_stride(int *axes, const kf_operand *operand, int rank);

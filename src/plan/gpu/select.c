@@ -36,17 +36,30 @@ bool kf_turn_relation(kf_term *term)
     return true;
 }
 
+/* Changes the number of one of the layout's operands into that of its slot, which is added if need be. */
+static void slot_for(kf_slots *slots, const kf_layout *layout, int8_t *operand)
+{
+    if (*operand == KF_NO_OPERAND)
+        return;
+    int slot = 0;
+    while (slot < slots->count && slots->operands[slot] != &layout->operands[*operand])
+        slot++;
+    if (slot == slots->count)
+        slots->operands[slots->count++] = &layout->operands[*operand];
+    *operand = (int8_t)slot;
+}
+
 static void gather_term(kf_term *term, kf_slots *slots, const kf_layout *layout)
 {
     if (term->kind == KF_TERM_BAND) {
-        kf_slot_for(slots, layout, &term->as.band.low.index);
-        kf_slot_for(slots, layout, &term->as.band.low.tensor);
-        kf_slot_for(slots, layout, &term->as.band.high.index);
-        kf_slot_for(slots, layout, &term->as.band.high.tensor);
+        slot_for(slots, layout, &term->as.band.low.index);
+        slot_for(slots, layout, &term->as.band.low.tensor);
+        slot_for(slots, layout, &term->as.band.high.index);
+        slot_for(slots, layout, &term->as.band.high.tensor);
         return;
     }
-    kf_slot_for(slots, layout, &term->a);
-    kf_slot_for(slots, layout, &term->b);
+    slot_for(slots, layout, &term->a);
+    slot_for(slots, layout, &term->b);
 }
 
 static const kf_operand *operand_of(int operand, const kf_layout *layout)

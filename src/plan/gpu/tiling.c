@@ -34,7 +34,7 @@ static void place_chunks(kf_tiled_copy *t, kf_staging *s, const kf_operand *oper
     for (int axis = 0; axis < t->layout->rank; axis++) {
         const int64_t stride = operand->strides[axis];
         s->corner.origin += kf_min(stride, 0) * (extents[axis] - 1);
-        if (!(s->run_axes >> axis & 1))
+        if (!kf_has_axis(s->run_axes, axis))
             wander |= (uint64_t)stride;
         else if (extents[axis] < t->layout->extents[axis])
             wander |= (uint64_t)(stride * extents[axis]);
@@ -164,12 +164,12 @@ static void encode_fetch(kf_launch *launch, kf_gpu_stage *stage, const kf_tiled_
     kf_operand *from = &box.operands[KF_SWEEP_FROM];
     kf_operand *to = &box.operands[KF_SWEEP_TO];
     *from = (kf_operand){.strides[0] = KF_VECTOR_BYTES};
-    *to = (kf_operand){.origin = s->raw.origin, .strides[0] = KF_VECTOR_BYTES};
+    *to = (kf_operand){.strides[0] = KF_VECTOR_BYTES};
     box.rank = 1;
     box.extents[0] = s->chunks_in_run;
     stage->reach = (uint64_t)(s->chunks_in_run + 1) * KF_VECTOR_BYTES;
     for (int axis = 0; axis < t->layout->rank; axis++) {
-        if (s->run_axes >> axis & 1 || s->corner.strides[axis] == 0 || t->tile.extents[axis] == 1)
+        if (kf_has_axis(s->run_axes, axis) || s->corner.strides[axis] == 0 || t->tile.extents[axis] == 1)
             continue;
         /* With no run at all, axis 0 is spare. */
         const int own = box.extents[box.rank - 1] == 1 ? box.rank - 1 : box.rank++;

@@ -8,7 +8,7 @@
    image. */
 typedef struct kf_staging {
     kf_operand corner, raw, image;
-    uint32_t run_axes; /* along which it is fetched in one piece, small gaps and all */
+    kf_axes run_axes; /* along which it is fetched in one piece, small gaps and all */
     int64_t chunks_in_run;
 } kf_staging;
 

@@ -86,10 +86,8 @@ static bool choose_columns(kf_column_choice *columns, const kf_window_plan *plan
 {
     if (rows->lane_bytes || !kf_is_large(&plan->layout, gpu))
         return false;
-    kf_layout inside = plan->layout;
-    inside.operand_count = KF_SOURCE + 1;
-    memcpy(inside.operands[plan->writes ? KF_OUT : KF_SOURCE].strides, plan->inside_strides,
-           sizeof plan->inside_strides);
+    kf_layout inside;
+    kf_inside_layout(&inside, plan);
     const kf_column_terms terms = {
         .allowed = ~plan->varying,
         .longest = KF_LONGEST_COLUMN,
