@@ -16,11 +16,13 @@ gpu_planner_sources = files(
   'plan/gpu/exchange.c',
   'plan/gpu/launch.c',
   'plan/gpu/outer.c',
+  'plan/gpu/parts.c',
   'plan/gpu/rows.c',
   'plan/gpu/select.c',
+  'plan/gpu/staging.c',
+  'plan/gpu/tile_lines.c',
   'plan/gpu/tile_shape.c',
   'plan/gpu/tiles.c',
-  'plan/gpu/tiling.c',
   'plan/gpu/window.c',
 )
 sources += gpu_planner_sources

@@ -26,7 +26,7 @@ typedef struct kf_window_plan {
 
 static inline int kf_placed_side(const kf_window_plan *plan)
 {
-    return plan->writes ? KF_OUT : KF_SOURCE;
+    return plan->writes ? +KF_OUT : +KF_SOURCE;
 }
 
 static inline const kf_operand *kf_placed_operand(const kf_window_plan *plan)

@@ -1,39 +1,83 @@
-/* Copies in which a block rearranges a tile of the source in shared memory. */
-#include "cuda/kernels/group.cuh"
-#include "cuda/kernels/stage.cuh"
+/* Selects whose inputs a block brings into shared memory, a tile of each as it lies. Its threads work out the
+   result there an element at a time, so that all that reaches global memory is aligned vectors. */
+#include "cuda/kernels/condition.cuh"
+#include "cuda/kernels/line.cuh"
 
 namespace kerf
 {
 
-__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(6))
-    copy_tiles(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
+template <int W, bool Chooses>
+KF_DEVICE void move_line(const line &own, uint32_t truths)
+{
+    constexpr int batch = W <= 4 ? KF_STEP_BATCH : 32 / W;
+    const line_reader out = own.reader(KF_SLOT_OUT), if_true = own.reader(KF_SLOT_TRUE);
+    const line_reader if_false = own.reader(Chooses ? KF_SLOT_FALSE : KF_SLOT_TRUE);
+#pragma unroll
+    for (uint32_t first = 0; first < KF_GROUP; first += batch) {
+        if (first % KF_STEP_BATCH == 0 && first >= own.length)
+            break;
+        element<W> values[batch];
+#pragma unroll
+        for (uint32_t b = 0, i = first; b < batch; b++, i++)
+            values[b] = in_tile<element<W>>(truths >> i & 1 ? if_true.start + if_true.staged.steps[i]
+                                                             : if_false.start + if_false.staged.steps[i]);
+#pragma unroll
+        for (uint32_t b = 0; b < batch; b++)
+            out.at<element<W>>(first + b) = values[b];
+    }
+}
+
+template <condition C>
+KF_DEVICE void select_lines(parameters params, const kf_gpu_tiles &plan, const point &tile)
+{
+    const auto count = uint32_t(plan.lines.count);
+#pragma unroll 1
+    for (uint32_t number = threadIdx.x; number - lane() < count; number += KF_BLOCK_THREADS) {
+        const line own(params, plan, tile, min(number, count - 1));
+        const uint32_t truths = evaluate<C>(own, params.at<kf_term>(plan.terms), plan.term_count);
+        if (number < count)
+            with_width(own.operand(KF_SLOT_OUT).width,
+                       [&](auto w) { move_line<decltype(w)::value, C != condition::none>(own, truths); });
+    }
+}
+
+template <condition C>
+KF_DEVICE void select_tile(parameters params)
+{
+    const kf_gpu_tiles &plan = *params.at<kf_gpu_tiles>(0);
+    const point tile(params, plan.tiles, blockIdx.x);
+    if (threadIdx.x == 0) {
+        in_tile<vector>(tile_base()) = vector_of(plan.constants[0]);
+        in_tile<vector>(tile_base() + KF_VECTOR_BYTES) = vector_of(plan.constants[1]);
+    }
+    await_turn();
+    if (C == condition::none) {
+        fetch(params, staged_in(plan, KF_SLOT_TRUE), tile);
+    } else {
+#pragma unroll 1
+        for (uint32_t slot = KF_SLOT_TRUE; slot < plan.staged_count; slot++)
+            fetch(params, staged_in(plan, slot), tile);
+    }
+    await_fetches();
+    select_lines<C>(params, plan, tile);
+    __syncthreads();
+    store_tile(params, plan, tile);
+}
+
+template <condition C>
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(C == condition::any ? 5 : 6))
+    select_tiles(const __grid_constant__ block<KF_LARGE_BLOCK> given)
 {
     const parameters params = enter(given);
-    const kf_gpu_tile_copy &copy = *params.at<kf_gpu_tile_copy>(0);
-    const point tile(params, copy.tiles, blockIdx.x);
-    const uint64_t corner = tile.of(copy.stage.corner);
-    await_turn();
-    fetch(params, copy.stage, corner);
-    await_fetches();
-    arrange(params, copy.stage, uint32_t(corner));
-    __syncthreads();
-
-    for_own_lines(params, copy.store, [&](const point &line, int32_t left) {
-#pragma unroll 1
-        for (int i = 0; i < copy.fence_count; i++) {
-            const kf_gpu_operand *pair = operands_of(copy) + 2 * i;
-            const int32_t room = narrowed(-int64_t(tile.of(pair[0]) + line.of(pair[1])));
-            left = pair[1].step || room <= 0 ? min(left, room) : left;
-        }
-        const uint32_t from = line.of<uint32_t>(copy.store.from);
-        const uint64_t to = tile.of(copy.out) + line.of(copy.store.to);
-        with_width(copy.unit, [&](auto w) {
-            constexpr int W = decltype(w)::value;
-            copy_line<W>(copy.store, from, left, to, memory<element<W>>);
-        });
-    });
+    const kf_gpu_tiles &plan = *params.at<kf_gpu_tiles>(0);
+    if (plan.tiles.wide | plan.lines.wide)
+        select_tile<C>(params);
+    else
+        select_tile<C>(params.narrowed());
 }
 
 } // namespace kerf
 
-const kf_cuda_kernel kf_copy_tiles = kerf::entry(kerf::copy_tiles);
+const kf_cuda_kernel kf_copy_tiles = kerf::entry(kerf::select_tiles<kerf::condition::none>);
+const kf_cuda_kernel kf_mask_tiles = kerf::entry(kerf::select_tiles<kerf::condition::mask>);
+const kf_cuda_kernel kf_select_tiles = kerf::entry(kerf::select_tiles<kerf::condition::any>);

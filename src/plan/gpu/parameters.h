@@ -20,8 +20,7 @@ enum {
     KF_NEAR_AXES = 4,        /* whose quotients stay in registers */
     KF_SHORT_RUNS = 8,       /* results that a thread tallies if each lies within a word */
     KF_MOST_ROUNDS = 8,      /* words that a thread compacts */
-    KF_SWAPS_EACH = 4,       /* pairs that one thread exchanges */
-    KF_MAX_FENCES = 4        /* axes along which a tile may stick out of the tensor */
+    KF_SWAPS_EACH = 4        /* pairs that one thread exchanges */
 };
 
 /* The sizes of parameter blocks. A launch copies the whole block, used or not. */
@@ -150,31 +149,6 @@ typedef struct kf_gpu_box {
     int32_t side_count;
     bool outside; /* fills what is not within all sides */
 } kf_gpu_box;
-
-/* Copies a box. A thread starts at a point of lines, and goes on by the operands' steps while along is
-   negative. */
-typedef struct kf_gpu_sweep {
-    kf_gpu_space lines;
-    kf_gpu_operand from, to, along;
-} kf_gpu_sweep;
-
-/* Brings a tile of the source into shared memory: first as it lies, in aligned 16-byte chunks, and
-   from there into an image whose elements are in the output's order. */
-typedef struct kf_gpu_stage {
-    kf_gpu_operand corner; /* over the tiles: the tile's lowest address */
-    uint64_t reach;        /* the bytes from there to the end of the last chunk, at most */
-    kf_gpu_sweep fetch, arrange;
-} kf_gpu_stage;
-
-/* A copy by tiles, whose image is the result. The operands are fences, in pairs: over the tiles, and over the
-   lines of store. Inside the tensor each pair's sum is negative. */
-typedef struct kf_gpu_tile_copy {
-    kf_gpu_space tiles;
-    kf_gpu_stage stage;
-    kf_gpu_operand out; /* over the tiles */
-    kf_gpu_sweep store;
-    uint8_t unit, fence_count;
-} kf_gpu_tile_copy;
 
 /* Compares a row with a column, into bytes. A lane holds one output vector's worth of the row, and walks down
    the column. */

@@ -2,10 +2,7 @@
 #ifndef KERF_PLAN_GPU_SELECT_H
 #define KERF_PLAN_GPU_SELECT_H
 
-#include "plan/gpu/rows.h"
-
-/* Kernels have no GT or GE. Swaps the sides of such a term, and returns whether it did. */
-bool kf_turn_relation(kf_term *term);
+#include "plan/gpu/parts.h"
 
 /* Each returns false, with the launch spoilt, if the plan is not of its kind. */
 bool kf_gpu_schedule_outer(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);

@@ -1,106 +1,120 @@
 #include "plan/gpu/tile_shape.h"
 
 #include "core/geometry.h"
-#include "plan/gpu/rows.h"
 #include "plan/gpu/tuning.h"
 
-static bool is_aligned(const kf_layout *layout, int operand)
+enum {
+    MOST_SHARED_BYTES = 48 << 10, /* that a block gets without asking */
+    RESERVED_BYTES = 1 << 10      /* which the system takes for each block besides */
+};
+
+static void place_all(kf_tiling *t)
 {
-    return kf_layout_alignment(layout, operand, 0) >= layout->operands[operand].width;
+    t->shared_bytes = sizeof((kf_gpu_tiles *)0)->constants;
+    for (int i = 0; i < t->count; i++)
+        t->shared_bytes = kf_place_staging(&t->stagings[i], t->layout, &t->tile, t->shared_bytes);
 }
 
-/* Whether an axis carries on where the one before it ends. */
-static bool continues(const kf_layout *layout, const kf_operand *operand, int axis)
+static void set_extent(kf_tiling *t, int axis, int64_t extent)
 {
-    return operand->strides[axis] == operand->strides[axis - 1] * layout->extents[axis - 1];
+    t->tile.extents[axis] = t->tile.advances[axis] = extent;
+    place_all(t);
 }
 
-static int count_row_axes(const kf_layout *layout)
+/* The OR of all that decides where the output's runs start, if tiles do not overlap. */
+static int64_t wander_of_runs(const kf_tiling *t)
 {
-    int axes = 1;
-    while (axes < layout->rank && kf_product(axes, layout->extents) < KF_TILE_ROW_ELEMENTS &&
-           continues(layout, &layout->operands[KF_SWEEP_TO], axes))
-        axes++;
-    return axes;
+    const kf_staging *out = &t->stagings[0];
+    int64_t wander = (int64_t)kf_address_of(out->operand) | out->run;
+    for (int k = out->run_count; k < out->count; k++)
+        wander |= out->operand->strides[out->axes[k]];
+    return wander;
 }
 
-bool kf_begin_tile(kf_tile_shape *tile, const kf_layout *layout)
+/* The axis that lengthens the runs of whichever tensor has most, or failing that the first that is not whole.
+   The output's count for more if tiles will have to overlap. */
+static int axis_to_grow(const kf_tiling *t)
 {
-    const kf_operand *out = &layout->operands[KF_SWEEP_TO];
-    const kf_operand *source = &layout->operands[KF_SWEEP_FROM];
-    /* A source that is broadcast would be rearranged many times over. */
-    if (out->strides[0] != out->width || !is_aligned(layout, KF_SWEEP_TO) ||
-        !is_aligned(layout, KF_SWEEP_FROM) ||
-        (out->width >= 4 && kf_varying_axes(source, layout->rank) != kf_all_axes(layout->rank)))
-        return false;
-    tile->row_axes = count_row_axes(layout);
-    const bool joins_short_rows = tile->row_axes > 1 && layout->extents[0] * out->width < KF_TILED_ROW_BYTES;
-    return kf_product(tile->row_axes, layout->extents) >= KF_LONG_AXIS &&
-           (joins_short_rows || kf_cross_axis(layout, source, source->strides[0]) != KF_NO_AXIS);
-}
-
-/* An operand's run of nearby bytes within the tile. */
-typedef struct run {
-    int64_t bytes;
-    int axis; /* that would lengthen it, or KF_NO_AXIS */
-} run;
-
-static run run_of(const kf_tile_shape *tile, const kf_layout *layout, const kf_operand *operand)
-{
-    int axes[KERF_MAX_RANK];
-    const int count = kf_axes_by_stride(axes, operand, layout->rank);
-    int64_t bytes = operand->width;
-    for (int k = 0; k < count && kf_abs(operand->strides[axes[k]]) < bytes + KF_SECTOR_BYTES; k++) {
-        bytes += (tile->extents[axes[k]] - 1) * kf_abs(operand->strides[axes[k]]);
-        if (tile->extents[axes[k]] < layout->extents[axes[k]])
-            return (run){bytes, axes[k]};
+    int axis = KF_NO_AXIS;
+    int64_t most = 0;
+    for (const kf_staging *s = t->stagings; s < t->stagings + t->count; s++) {
+        const bool overlaps = s->is_output && wander_of_runs(t) % KF_CUT_BYTES != 0;
+        const int64_t runs = s->runs * (overlaps ? KF_CUT_WEIGHT : 2);
+        if (s->open_axis != KF_NO_AXIS && runs > most) {
+            most = runs;
+            axis = s->open_axis;
+        }
     }
-    return (run){bytes, KF_NO_AXIS};
-}
-
-/* The axis that lengthens the shortest run, or failing that the first that is not whole. */
-static int axis_to_grow(const kf_tile_shape *tile, const kf_layout *layout)
-{
-    /* Rows come first, as warps would otherwise be part empty. */
-    const int last = tile->row_axes - 1;
-    if (kf_product(tile->row_axes, tile->extents) < KF_GROUP && tile->extents[last] < layout->extents[last])
-        return last;
-    run shortest = run_of(tile, layout, &layout->operands[KF_OUT]);
-    const run other = run_of(tile, layout, &layout->operands[KF_SWEEP_FROM]);
-    if (other.axis != KF_NO_AXIS && (shortest.axis == KF_NO_AXIS || other.bytes < shortest.bytes))
-        shortest = other;
-    for (int axis = 0; shortest.axis == KF_NO_AXIS && axis < layout->rank; axis++)
-        if (tile->extents[axis] < layout->extents[axis])
-            return axis;
-    return shortest.axis;
+    for (int next = 0; axis == KF_NO_AXIS && next < t->layout->rank; next++)
+        if (t->tile.extents[next] < t->layout->extents[next])
+            axis = next;
+    return axis;
 }
 
 /* The largest power of two up to a group that is at most a quarter of an extent. Multiples of it keep tiles
-   aligned at little cost. */
+   aligned, and divide into lines, at little cost. */
 static int64_t granule_of(int64_t extent)
 {
     return kf_clamp((int64_t)1 << kf_log2_up((uint64_t)extent + 1) >> 3, 1, KF_GROUP);
 }
 
-void kf_grow_tile(kf_tile_shape *tile, const kf_layout *layout, int64_t volume)
+static void grow(kf_tiling *t, const kf_gpu *gpu)
 {
+    const kf_layout *layout = t->layout;
+    const int64_t room = kf_min(gpu->shared_bytes / KF_RESIDENT_TILES - RESERVED_BYTES, MOST_SHARED_BYTES);
+    const int64_t most = kf_min(kf_layout_count(layout) / 2 / gpu->multiprocessors, KF_TILE_ELEMENTS);
     for (int axis = 0; axis < layout->rank; axis++)
-        tile->extents[axis] = axis < tile->row_axes - 1 ? layout->extents[axis] : 1;
-    for (int axis; (axis = axis_to_grow(tile, layout)) != KF_NO_AXIS;) {
-        int64_t *extent = &tile->extents[axis];
-        const int64_t room = volume / (kf_product(layout->rank, tile->extents) / *extent);
-        const int64_t doubled = kf_min(2 * *extent, layout->extents[axis]);
-        if (doubled > room) {
-            *extent = kf_max(*extent, room - room % granule_of(room));
-            break;
-        }
-        *extent = doubled;
+        t->tile.extents[axis] = t->tile.advances[axis] = 1;
+    place_all(t);
+    for (int axis; (axis = axis_to_grow(t)) != KF_NO_AXIS;) {
+        const int64_t before = t->tile.extents[axis], doubled = kf_min(2 * before, layout->extents[axis]);
+        const int64_t quarter = kf_max(before / 4, 1);
+        set_extent(t, axis, doubled);
+        while (t->tile.extents[axis] > before &&
+               (t->shared_bytes > room || kf_product(layout->rank, t->tile.extents) > most))
+            set_extent(t, axis, (t->tile.extents[axis] - 1) / quarter * quarter);
+        if (t->tile.extents[axis] < doubled)
+            return;
     }
-    /* Tiles of even size waste less at the far edge. */
-    for (int axis = 0; axis < layout->rank; axis++) {
-        int64_t *extent = &tile->extents[axis];
-        const int64_t even =
-            kf_divide_up(layout->extents[axis], kf_divide_up(layout->extents[axis], *extent));
-        *extent = kf_min(*extent, kf_divide_up(even, granule_of(*extent)) * granule_of(*extent));
+}
+
+/* Returns by how many indices tiles must overlap to meet at aligned addresses. A sector that two tiles share
+   costs each as much as several. */
+static int64_t choose_overlap(kf_tiling *t)
+{
+    const int axis = kf_cut_axis(t);
+    const kf_operand *out = t->stagings[0].operand;
+    const int64_t wander = wander_of_runs(t), alignment = wander & -wander;
+    for (t->cut_bytes = KF_CUT_BYTES; t->cut_bytes > alignment; t->cut_bytes /= 2) {
+        const int64_t overlap = kf_divide_up(t->cut_bytes - out->width, out->strides[axis]);
+        if (t->tile.extents[axis] < t->layout->extents[axis] && overlap <= t->tile.extents[axis] / 3)
+            return overlap;
     }
+    return 0;
+}
+
+/* Tiles of even size waste less at the far edge. */
+static void even_out(kf_tiling *t, int axis, int64_t overlap, int64_t granule)
+{
+    int64_t *extent = &t->tile.extents[axis];
+    t->tile.advances[axis] = *extent - overlap;
+    const int64_t even = kf_divide_up(t->layout->extents[axis] - overlap, kf_tiles_along(t, axis)) + overlap;
+    *extent = kf_min(*extent, kf_divide_up(even, granule) * granule);
+    t->tile.advances[axis] = *extent - overlap;
+}
+
+bool kf_shape_tile(kf_tiling *t, const kf_gpu *gpu)
+{
+    grow(t, gpu);
+    const int cut = kf_cut_axis(t);
+    const int64_t overlap = choose_overlap(t);
+    /* Without an overlap, the advance has to keep the alignment. */
+    const int64_t stride = t->stagings[0].operand->strides[cut];
+    const int64_t period = overlap ? 1 : t->cut_bytes / (stride & -stride);
+    for (int axis = 0; axis < t->layout->rank; axis++) {
+        const int64_t granule = granule_of(t->tile.extents[axis]);
+        even_out(t, axis, axis == cut ? overlap : 0, axis == cut ? kf_max(granule, period) : granule);
+    }
+    place_all(t);
+    return t->shared_bytes <= MOST_SHARED_BYTES;
 }

@@ -1,21 +1,31 @@
-/* Chooses the box of a copy that one block takes, where rows are short or the source is transposed. */
+/* Chooses the box of a select that one block takes. */
 #ifndef KERF_PLAN_GPU_TILE_SHAPE_H
 #define KERF_PLAN_GPU_TILE_SHAPE_H
 
-#include "plan/gpu/rows.h"
+#include "plan/gpu/staging.h"
 
-/* The operands of a copy, and of the boxes that a tile sweeps. */
-enum { KF_SWEEP_TO, KF_SWEEP_FROM };
+typedef struct kf_tiling {
+    const kf_layout *layout;
+    kf_tile tile;
+    int count;
+    kf_staging stagings[KF_MAX_STAGED]; /* of the tensors, the output first */
+    int64_t shared_bytes;
+    int64_t cut_bytes; /* the alignment at which tiles meet in the output */
+} kf_tiling;
 
-typedef struct kf_tile_shape {
-    int row_axes; /* the first axes join into the tile's rows; all but the last of them are whole */
-    int64_t extents[KERF_MAX_RANK];
-} kf_tile_shape;
+/* For a tiling whose stagings are begun. Finds a tile in which the tensors have long runs, and places them.
+   Returns false if it does not fit. */
+bool kf_shape_tile(kf_tiling *t, const kf_gpu *gpu);
 
-/* Sets all but the extents. Returns false if tiles would not help. */
-bool kf_begin_tile(kf_tile_shape *tile, const kf_layout *layout);
+/* The last axis of the output's runs. */
+static inline int kf_cut_axis(const kf_tiling *t)
+{
+    return t->stagings[0].axes[t->stagings[0].run_count - 1];
+}
 
-/* Sets the extents, for a tile of about volume elements in which both operands have long runs. */
-void kf_grow_tile(kf_tile_shape *tile, const kf_layout *layout, int64_t volume);
+static inline int64_t kf_tiles_along(const kf_tiling *t, int axis)
+{
+    return kf_divide_up(t->layout->extents[axis] - t->tile.extents[axis], t->tile.advances[axis]) + 1;
+}
 
 #endif

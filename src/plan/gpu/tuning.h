@@ -57,9 +57,12 @@ enum {
      */
     KF_LARGE_ELEMENTS = 2048,
     KF_TILED_ROW_BYTES = 64, /* shorter rows are joined in a tile */
-    KF_TILE_ROW_ELEMENTS = 64,
-    KF_TILE_MOST_BYTES = 32768, /* of shared memory, before padding */
-    KF_RESIDENT_TILES = 6,      /* in a multiprocessor, so that some load while others store */
+    KF_RESIDENT_TILES = 6,   /* in a multiprocessor, so that some load while others store */
+    KF_TILE_ELEMENTS = 16384,
+    KF_CUT_BYTES = 32, /* the alignment at which tiles meet in the output */
+    KF_CUT_WEIGHT = 4,
+    KF_TILE_ORDER = 1,
+    KF_FORCE = 1,
 
     /* A lane of the tally kernel counts about this many bits, or bytes. A result has at most this many
        pieces, unless they would outgrow 32-bit indices. */

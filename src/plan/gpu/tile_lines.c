@@ -1,0 +1,107 @@
+#include "plan/gpu/tile_lines.h"
+
+enum {
+    BANKS = 32,
+    BANK_BYTES = 4,
+    LINE_COST = 40 /* of starting a line, where an access without conflicts costs 2 */
+};
+
+void kf_list_offsets(int32_t offsets[KF_WARP], const kf_traversal *traversal, const int64_t *strides)
+{
+    int count = 1;
+    offsets[0] = 0;
+    for (const kf_level *level = traversal->levels; level < traversal->levels + traversal->depth; level++) {
+        const int before = count;
+        for (; count < kf_min(before * level->extent, KF_WARP); count++)
+            offsets[count] = offsets[count - before] + (int32_t)(strides[level->axis] * level->scale);
+    }
+    for (; count < KF_WARP; count++)
+        offsets[count] = offsets[count - 1];
+}
+
+static int64_t largest_divisor(int64_t n, int64_t most)
+{
+    uint32_t divisor = (uint32_t)kf_min(n, most);
+    while ((uint32_t)n % divisor != 0)
+        divisor--;
+    return divisor;
+}
+
+/* Takes steps from one axis and then from those after it. Lines start in the output's order, but if leader is
+   an axis then a few neighbours along that come first. */
+static void cut_lines(kf_lines *lines, const kf_tiling *t, int first, int leader)
+{
+    const int rank = t->layout->rank;
+    int64_t left[KERF_MAX_RANK];
+    kf_traversal_begin(&lines->steps, KF_NO_AXIS);
+    lines->step_count = lines->line_count = 1;
+    for (int k = 0; k < rank; k++) {
+        const int axis = (first + k) % rank;
+        const int64_t steps = largest_divisor(t->tile.extents[axis], KF_GROUP / lines->step_count);
+        left[axis] = t->tile.extents[axis] / steps;
+        kf_traversal_add(&lines->steps, axis, steps, left[axis]);
+        lines->step_count *= steps;
+        lines->line_count *= left[axis];
+    }
+    lines->step_count += -lines->step_count & (KF_STEP_BATCH - 1);
+
+    const int64_t leading = leader == KF_NO_AXIS ? 1 : largest_divisor(left[leader], BANK_BYTES);
+    kf_traversal_begin(&lines->starts, KF_NO_AXIS);
+    kf_traversal_add(&lines->starts, leader, leading, 1);
+    for (int axis = 0; axis < rank; axis++) {
+        const int64_t scale = axis == leader ? leading : 1;
+        kf_traversal_add(&lines->starts, axis, left[axis] / scale, scale);
+    }
+}
+
+/* How many turns the first warp takes over one access, near enough. */
+static int turns_of(const kf_staging *s, const kf_traversal *starts)
+{
+    int32_t offsets[KF_WARP], latest[BANKS];
+    int turns[BANKS] = {0}, most = 1;
+    kf_list_offsets(offsets, starts, s->strides);
+    for (int lane = 0; lane < KF_WARP; lane++) {
+        const int32_t word = offsets[lane] / BANK_BYTES >> (s->operand->width ? 0 : 3), bank = word % BANKS;
+        turns[bank] += turns[bank] == 0 || latest[bank] != word;
+        latest[bank] = word;
+        most = turns[bank] > most ? turns[bank] : most;
+    }
+    return most;
+}
+
+static int64_t cost_of(const kf_lines *lines, const kf_tiling *t)
+{
+    int64_t step = 0;
+    for (const kf_staging *s = t->stagings; s < t->stagings + t->count; s++)
+        step += kf_is_steady(s->operand, &lines->steps) ? 0 : 1 + turns_of(s, &lines->starts);
+    return kf_divide_up(lines->line_count, KF_WARP) * (LINE_COST + lines->step_count * step);
+}
+
+/* The first axis of the transposed input that has most runs, or KF_NO_AXIS. */
+static int crossing_axis(const kf_tiling *t)
+{
+    const kf_staging *crossing = NULL;
+    for (const kf_staging *s = t->stagings; s < t->stagings + t->count; s++)
+        if (s->run_count > 0 && s->axes[0] != 0 && (!crossing || s->runs > crossing->runs))
+            crossing = s;
+    return crossing ? crossing->axes[0] : KF_NO_AXIS;
+}
+
+void kf_choose_lines(kf_lines *lines, const kf_tiling *t)
+{
+    const int leaders[] = {KF_NO_AXIS, crossing_axis(t)};
+    int64_t least = INT64_MAX;
+    for (int first = 0; first < t->layout->rank; first++) {
+        if (first > 0 && t->tile.extents[first] == 1)
+            continue;
+        for (int i = 0; i <= (leaders[1] != KF_NO_AXIS); i++) {
+            kf_lines tried;
+            cut_lines(&tried, t, first, leaders[i]);
+            const int64_t cost = cost_of(&tried, t);
+            if (cost < least) {
+                least = cost;
+                *lines = tried;
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+/* What the GPU planner tells the kernels that work by tiles. A tile of a tensor lies in shared memory as it
+   does in the tensor, in runs of aligned chunks of 16 bytes. Distances count bits if its width is 0. */
+#ifndef KERF_PLAN_GPU_TILE_PARAMETERS_H
+#define KERF_PLAN_GPU_TILE_PARAMETERS_H
+
+#include "plan/gpu/parameters.h"
+
+enum {
+    KF_STEP_BATCH = 8, /* a line has a multiple of this many steps */
+    KF_MAX_STAGED = 8
+};
+
+/* Within a tile, n / value is the high half of 2 n multiplier. */
+typedef struct kf_gpu_extent {
+    uint32_t value, multiplier;
+} kf_gpu_extent;
+
+/* An axis along which runs follow each other. */
+typedef struct kf_gpu_run_axis {
+    kf_gpu_extent extent;
+    uint32_t global, shared; /* strides */
+} kf_gpu_run_axis;
+
+/* Numbers the chunks of a tile, run by run. */
+typedef struct kf_gpu_chunks {
+    uint32_t count;
+    uint32_t place; /* of the first, in shared memory */
+    kf_gpu_extent in_run;
+    kf_gpu_run_axis slowest;
+    kf_link others; /* the fastest first */
+    uint32_t other_count;
+    uint64_t reach; /* the bytes from the corner to the end of the last chunk, at most */
+} kf_gpu_chunks;
+
+/* A tensor, an index, or a branch that is a constant. */
+typedef struct kf_gpu_staged {
+    kf_gpu_operand corner; /* over the tiles: the tile's lowest address, or its first index */
+    kf_gpu_chunks chunks;
+    /* A thread takes a line of the tile, which is the same few steps from wherever it starts. The start is in
+       shared memory, less the corner's place in its chunk. For an index it counts from the corner. */
+    kf_gpu_operand start;
+    int32_t steps[KF_GROUP];
+    int32_t steady; /* every step is 0 */
+} kf_gpu_staged;
+
+/* The output's runs are parts of rows. Tiles may overlap along those, so that each can start and stop writing at
+   an aligned address. */
+typedef struct kf_gpu_bounds {
+    kf_gpu_operand left; /* over the tiles: the bytes from the start of a run to the end of its row */
+    int64_t row_bytes;
+    int32_t run_bytes, advance_bytes;
+    uint32_t cut_mask; /* the alignment, less 1 */
+    /* Over the tiles, for each of the runs' axes: how many indices are left along it. */
+    kf_link other_rooms;
+    kf_gpu_operand slowest_room;
+} kf_gpu_bounds;
+
+/* The staged operands follow, in a select's slots. */
+typedef struct kf_gpu_tiles {
+    kf_gpu_space tiles, lines;
+    kf_gpu_bounds bounds;
+    kf_element constants[2]; /* the branches that are no tensors, which go at the start of shared memory */
+    kf_link terms;
+    uint32_t step_count, term_count, staged_count;
+} kf_gpu_tiles;
+
+#endif
