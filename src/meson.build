@@ -14,6 +14,7 @@ gpu_planner_sources = files(
   'plan/gpu/columns.c',
   'plan/gpu/count.c',
   'plan/gpu/exchange.c',
+  'plan/gpu/joined.c',
   'plan/gpu/launch.c',
   'plan/gpu/outer.c',
   'plan/gpu/parts.c',

@@ -65,33 +65,43 @@ KF_DEVICE sector test_sector(parameters params, const kf_gpu_box &box)
     return {out - lead * rows.width, valid, filled & valid};
 }
 
-/* Narrow stores are slow, so a sector that is filled in part is read and written whole if it can be. */
-KF_DEVICE void fill_sector(const kf_gpu_rows &rows, const sector &own)
+/* Narrow stores are slow, so a sector that is filled in part is read and written whole. */
+KF_DEVICE void fill_half(const kf_gpu_rows &rows, const sector &s, uint32_t half)
 {
-    const vector constant = vector_of(rows.if_true);
-    const auto for_vectors = [&](auto visit) {
+    const auto for_steps = [&](auto visit) {
 #pragma unroll
-        for (int step = 0; step < KF_BOX_WALK; step++)
-#pragma unroll
-            for (int half = 0; half < 2 && step < rows.walk; half++)
-                visit(own.address + step * rows.walk_out + half * KF_VECTOR_BYTES, step, half);
+        for (int step = 0; step < KF_BOX_WALK && step < rows.walk; step++)
+            visit(memory<vector>(s.address + half * KF_VECTOR_BYTES + step * rows.walk_out), step);
     };
-    if (own.valid != ALL) {
-#pragma unroll 1
-        for (int i = 0; i < 2 * rows.walk; i++) {
-            const uint64_t address = own.address + i / 2 * rows.walk_out + i % 2 * KF_VECTOR_BYTES;
-            prefetch(address);
-            store<1>(address, constant, part_of<1>(own.filled, i % 2));
-        }
+    if (s.filled == ALL)
+        return for_steps([&](vector &v, int) { v = vector_of(rows.if_true); });
+    if (!s.filled || s.valid != ALL)
         return;
-    }
-    vector kept[KF_BOX_WALK][2] = {};
-    if (own.filled != ALL)
-        for_vectors(
-            [&](uint64_t address, int step, int half) { kept[step][half] = memory<vector>(address); });
-    for_vectors([&](uint64_t address, int step, int half) {
-        memory<vector>(address) = blend<1>(part_of<1>(own.filled, half), constant, kept[step][half]);
+    vector kept[KF_BOX_WALK];
+    for_steps([&](const vector &v, int step) { kept[step] = v; });
+    for_steps([&](vector &v, int step) {
+        v = blend<1>(part_of<1>(s.filled, half), vector_of(rows.if_true), kept[step]);
     });
+}
+
+/* The cache takes as long over half a sector as over all of it. So two lanes share their sectors, and each
+   stores one half of both. */
+KF_DEVICE void fill_sectors(const kf_gpu_rows &rows, const sector &own)
+{
+#pragma unroll
+    for (int k = 0; k < 2; k++) {
+        const int owner = int(lane() & ~1U) + k;
+        fill_half(rows,
+                  {__shfl_sync(ALL, own.address, owner), __shfl_sync(ALL, own.valid, owner),
+                   __shfl_sync(ALL, own.filled, owner)},
+                  lane() % 2);
+    }
+#pragma unroll 1
+    for (int i = 0; own.filled && own.valid != ALL && i < 2 * rows.walk; i++) {
+        const uint64_t address = own.address + i / 2 * rows.walk_out + i % 2 * KF_VECTOR_BYTES;
+        prefetch(address);
+        store<1>(address, vector_of(rows.if_true), part_of<1>(own.filled, i % 2));
+    }
 }
 
 __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(6))
@@ -99,8 +109,8 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(6))
 {
     const parameters params = enter(given).narrowed();
     const kf_gpu_box &box = *params.at<kf_gpu_box>(0);
-    if (const sector own = test_sector(params, box); own.filled)
-        fill_sector(box.rows, own);
+    if (const sector own = test_sector(params, box); __any_sync(ALL, own.filled))
+        fill_sectors(box.rows, own);
 }
 
 } // namespace kerf

@@ -16,7 +16,7 @@ KF_DEVICE uint32_t column_number(const kf_gpu_rows &rows, uint32_t thread)
     if (c.crossings == 0)
         return thread;
     const uint32_t run = thread >> c.run_shift;
-    const uint32_t own_run = __umulhi(run, c.divider.multiplier) >> c.divider.shift;
+    const uint32_t own_run = quotient(run, c.divider);
     const uint32_t own_point = thread - ((run - own_run) << c.run_shift);
     return own_point < c.points ? (run - own_run * c.crossings) * c.points + own_point : INT32_MAX;
 }

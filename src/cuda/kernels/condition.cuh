@@ -57,10 +57,11 @@ KF_DEVICE uint32_t read_mask(const group &own, int slot, uint32_t needed)
             high({}, address, 1, 1, part_of<1>(needed, 1));
         return nonzero_bytes(low.finish()) | nonzero_bytes(high.finish()) << ELEMENTS<1>;
     }
-    if (is_plain(mask, address, mask.step, KF_GROUP)) {
-        const load<1> low({}, address, int32_t(mask.step), 0, true),
-            high({}, address, int32_t(mask.step), 1, true);
-        return nonzero_bytes(low.finish()) | nonzero_bytes(high.finish()) << ELEMENTS<1>;
+    const uint64_t lowest = mask.step < 0 ? address - (KF_GROUP - 1) : address;
+    if (kf_abs(mask.step) == 1 && adjacent_vectors<2>::fit(mask, lowest)) {
+        const adjacent_vectors<2> bytes(lowest);
+        const uint32_t bits = nonzero_bytes(bytes.at(0)) | nonzero_bytes(bytes.at(1)) << ELEMENTS<1>;
+        return mask.step < 0 ? __brev(bits) : bits;
     }
     uint32_t bits = 0;
 #pragma unroll 1

@@ -68,15 +68,27 @@ class group
         valid = elements_between(column == 0 ? -along_ : 0, last);
     }
 
+    /* The part of a group that lies in one of some other rows. The whole starts so far along that row. */
+    KF_DEVICE group(parameters params, const kf_gpu_select &select, const kf_gpu_space &rows, uint32_t row,
+                    int32_t along, uint32_t part)
+        : valid(part), point_(params, rows, row), operands_(operands_of(select)), along_(along)
+    {
+    }
+
     KF_DEVICE const kf_gpu_operand &operand(int slot) const
     {
         return operands_[slot];
     }
 
     /* An operand's value at the group's first element. */
+    KF_DEVICE uint64_t value(const kf_gpu_operand &operand) const
+    {
+        return point_.of(operand, along_);
+    }
+
     KF_DEVICE uint64_t value(int slot) const
     {
-        return point_.of(operands_[slot], along_);
+        return value(operands_[slot]);
     }
 
     /* From one of the group's elements to the next. */

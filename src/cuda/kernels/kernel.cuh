@@ -98,6 +98,11 @@ KF_DEVICE uint64_t thread_in_grid()
     return uint64_t{blockIdx.x} * KF_BLOCK_THREADS + threadIdx.x;
 }
 
+KF_DEVICE uint32_t quotient(uint32_t n, const kf_near_divider &d)
+{
+    return __umulhi(n, d.multiplier) >> d.shift;
+}
+
 /* A point of a space, at which operands have values. */
 class point
 {
@@ -109,7 +114,7 @@ class point
         quotients_[0] = low;
 #pragma unroll
         for (int k = 1; k < KF_NEAR_AXES; k++)
-            quotients_[k] = __umulhi(low, space.near[k - 1].multiplier) >> space.near[k - 1].shift;
+            quotients_[k] = quotient(low, space.near[k - 1]);
     }
 
     /* The value some elements further along the row. T may be narrower where it is known to fit. */

@@ -70,7 +70,7 @@ class mover
   public:
     KF_DEVICE mover(const kf_gpu_rows &rows, const kf_gpu_operand *operands, bool keeps, job *jobs)
         : rows_(rows), if_true_(operands[KF_SLOT_TRUE]),
-          if_false_(operands[HAS_FALSE ? KF_SLOT_FALSE : KF_SLOT_TRUE]), keeps_(keeps), jobs_(jobs)
+          if_false_(operands[HAS_FALSE ? KF_SLOT_FALSE : KF_SLOT_TRUE]), keeps_(keeps), aligned_(rows.aligned), jobs_(jobs)
     {
     }
 
@@ -80,6 +80,8 @@ class mover
         const uint32_t busy = __ballot_sync(ALL, own.written);
         if (own.written)
             post(lanes_before(busy), own);
+        if (rows_.congruent)
+            aligned_ = !__any_sync(ALL, own.written && !(is_within(own) && (walk() == 1 || is_within(walked(own, walk() - 1)))));
         run_posted(__popc(busy));
     }
 
@@ -147,6 +149,13 @@ class mover
         return j;
     }
 
+    KF_DEVICE bool is_within(const job &j) const
+    {
+        const uint32_t bytes = KF_VECTOR_BYTES << rows_.vector_shift;
+        return (!reads_true() || spans(if_true_, j.if_true, bytes)) &&
+               (!reads_false() || spans(if_false_, j.extra, bytes));
+    }
+
     /* A lane has the same vector of each group that it meets. These give which, and the groups. */
     KF_DEVICE uint32_t part() const
     {
@@ -180,9 +189,9 @@ class mover
     KF_DEVICE void move_vectors() const
     {
         constexpr int batch = S == sources::both || W == 1 ? BATCH : LONG_BATCH;
-        if (rows_.aligned && walk() > 1) {
+        if (aligned_ && walk() > 1) {
             walk_aligned<W, S == sources::both ? BATCH : LONG_BATCH>();
-        } else if (rows_.aligned) {
+        } else if (aligned_) {
             move_plain<W, aligned_load, batch>(0);
         } else if (all_plain(ELEMENTS<W> << rows_.vector_shift)) {
 #pragma unroll 1
@@ -346,7 +355,7 @@ class mover
 
     const kf_gpu_rows &rows_;
     const kf_gpu_operand &if_true_, &if_false_;
-    bool keeps_;
+    bool keeps_, aligned_;
     job *jobs_;
     uint32_t count_ = 0;
 };

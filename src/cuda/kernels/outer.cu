@@ -1,46 +1,99 @@
 /* Compares every element of a row with every element of a column. */
 #include "cuda/kernels/compare.cuh"
+#include "cuda/kernels/group.cuh"
 #include "cuda/kernels/load.cuh"
+#include "plan/gpu/outer_parameters.h"
 
 namespace kerf
 {
 
-/* The 16 elements of the row that make one vector of the output are W vectors. */
-template <int W, class Related>
-KF_DEVICE void walk_column(const kf_gpu_outer &plan, const point &at, const vector (&row)[W], Related related)
+/* Where a lane's first vector lies. It may start above the first row. */
+struct outer_start {
+    uint64_t out, column;
+    int32_t across, down;
+    uint32_t own; /* the elements that lie in that row, and not in the next */
+
+    KF_DEVICE outer_start(const kf_gpu_outer &plan, const point &at, bool exists)
+        : out(at.of(plan.out)), column(at.of(plan.column))
+    {
+        const uint32_t lead = (uint32_t(out) - at.of<uint32_t>(plan.across)) & plan.lead_mask;
+        const uint32_t place = at.of<uint32_t>(plan.across) + plan.length - lead;
+        const uint32_t rows = quotient(place, plan.by_length);
+        out -= lead;
+        across = int32_t(place - rows * plan.length);
+        down = exists ? at.of<int32_t>(plan.down) + int32_t(rows) - 1 : plan.height;
+        own = first_elements(plan.length - across) & WHOLE<1>;
+    }
+};
+
+/* For the few vectors at the ends of the output. A loop keeps the kernel small. */
+KF_DEVICE void store_bytes(uint64_t address, vector v, uint32_t mask)
 {
-    uint64_t out = at.of(plan.out);
-    uint64_t column = at.of(plan.column);
-    element<W> next = memory<element<W>>(column);
 #pragma unroll 1
-    for (auto left = int(kf_min(plan.extent - int64_t(at.of(plan.index)), plan.walk)); left > 0; left--) {
+    for (; mask; mask >>= 1, address++)
+        if (const uint8_t byte = take_first<1>(v); mask & 1)
+            memory<uint8_t>(address) = byte;
+}
+
+/* The 16 elements of the row that make one vector of the output are W vectors. Ragged is for a warp in which
+   some vector lies in two rows. */
+template <int W, class Related>
+KF_DEVICE void walk_column(const kf_gpu_outer &plan, outer_start at, bool ragged, const vector (&row)[W],
+                           Related related)
+{
+    const auto value_at = [&](int32_t down) {
+        return memory<element<W>>(at.column + min(max(down, 0), plan.height - 1) * plan.column_step);
+    };
+    const auto test = [&](element<W> x) {
         vector value = {};
-        put<W>(value, 0, next);
+        put<W>(value, 0, x);
         value = repeated<W>(value);
-        if (left > 1)
-            next = memory<element<W>>(column += plan.walk_column);
         uint32_t truths = 0;
 #pragma unroll
         for (int k = 0; k < W; k++)
             truths |= related(row[k], value) << k * ELEMENTS<W>;
-        memory<vector>(out) = blend<1>(truths, vector_of(plan.if_true), vector_of(plan.if_false));
-        out += plan.walk_out;
+        return truths;
+    };
+    element<W> next = value_at(at.down);
+#pragma unroll 1
+    for (const int32_t end = min(at.down + plan.walk * plan.pitch, plan.height); at.down < end;
+         at.down += plan.pitch, at.out += plan.walk_out) {
+        const element<W> value = next, below = ragged ? value_at(at.down + 1) : 0;
+        next = value_at(at.down + plan.pitch);
+        uint32_t truths = test(value), valid = WHOLE<1>;
+        if (ragged) {
+            truths = (truths & at.own) | (test(below) & ~at.own);
+            valid = (at.down >= 0 ? at.own : 0) | (at.down + 1 < plan.height ? WHOLE<1> & ~at.own : 0);
+        }
+        const vector bytes = blend<1>(truths, vector_of(plan.if_true), vector_of(plan.if_false));
+        if (valid == WHOLE<1>)
+            memory<vector>(at.out) = bytes;
+        else
+            store_bytes(at.out, bytes, valid);
     }
 }
 
 template <int W>
-KF_DEVICE void compare_from(const kf_gpu_outer &plan, const point &at)
+KF_DEVICE void compare_from(const kf_gpu_outer &plan, const outer_start &at, uint64_t address, bool ragged)
 {
-    const uint64_t address = at.of(plan.row);
-    vector row[W];
+    vector row[W] = {};
+#pragma unroll 1
+    for (int turn = 0; turn <= int{ragged} && at.down < plan.height; turn++) {
+        const uint64_t first = address + (at.across - turn * plan.length) * plan.row_step;
+        const uint32_t needed = turn ? ~at.own : at.own;
 #pragma unroll
-    for (int k = 0; k < W; k++)
-        row[k] = read<W>(plan.row, {}, address, plan.row.step, k, WHOLE<W>);
+        for (int k = 0; k < W; k++)
+            row[k] = blend<W>(part_of<W>(needed, k), read<W>(plan.row, {}, first, plan.row_step, k, part_of<W>(needed, k)),
+                              row[k]);
+    }
+    if (at.down >= plan.height)
+        return;
     with_comparison<W>(plan.term, [&](auto related) {
         if (plan.row_is_left)
-            walk_column<W>(plan, at, row, related);
+            walk_column<W>(plan, at, ragged, row, related);
         else
-            walk_column<W>(plan, at, row, [&](const vector &a, const vector &b) { return related(b, a); });
+            walk_column<W>(plan, at, ragged, row,
+                           [&](const vector &a, const vector &b) { return related(b, a); });
     });
 }
 
@@ -50,12 +103,12 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
     const parameters params = enter(given);
     const kf_gpu_outer &plan = *params.at<kf_gpu_outer>(0);
     const point at(params, plan.vectors, thread_in_grid());
+    const outer_start start(plan, at, thread_in_grid() < plan.vectors.count);
+    const bool ragged = __any_sync(ALL, start.own != WHOLE<1> || start.down < 0);
     await_turn();
-    if (thread_in_grid() >= plan.vectors.count)
-        return;
     with_width(plan.column.width, [&](auto w) {
         if constexpr (decltype(w)::value <= 8)
-            compare_from<decltype(w)::value>(plan, at);
+            compare_from<decltype(w)::value>(plan, start, at.of(plan.row), ragged);
     });
 }
 

@@ -2,7 +2,8 @@
 #ifndef KERF_CUDA_KERNELS_SELECT_CUH
 #define KERF_CUDA_KERNELS_SELECT_CUH
 
-#include "cuda/kernels/condition.cuh"
+#include "cuda/kernels/cuts.cuh"
+#include "cuda/kernels/joined.cuh"
 #include "cuda/kernels/move.cuh"
 
 namespace kerf
@@ -56,7 +57,8 @@ template <condition C, sources S>
 KF_DEVICE void select_group(parameters params, const kf_gpu_select &select, const group &own, job *jobs)
 {
     const kf_gpu_rows &rows = select.rows;
-    const uint32_t truths = truths_of<C>(params, select, own);
+    uint32_t truths = C != condition::any && select.joined ? joined_truths<C>(params, select, own)
+                                                           : truths_of<C>(params, select, own);
     if (rows.width == 0) {
         store_bits(rows, own, truths);
         return;
@@ -65,6 +67,12 @@ KF_DEVICE void select_group(parameters params, const kf_gpu_select &select, cons
     if (select.keeps) {
         if (!__any_sync(ALL, truths))
             return;
+        if (S == sources::if_false && select.cuts.blocks) {
+            const uint32_t sector = cut_sector(rows, own, truths);
+            if (blockIdx.x < select.cuts.blocks)
+                return fill_cuts(select, own, truths, sector);
+            truths &= ~sector;
+        }
         if (S == sources::if_false && rows.route == KF_ROUTE_VECTORS && rows.walk == 1 &&
             !__any_sync(ALL, __popc(truths) > FEW_TRUTHS)) {
             fill_few(rows, own.value(KF_SLOT_OUT), truths);

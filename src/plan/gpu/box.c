@@ -79,8 +79,9 @@ bool kf_gpu_schedule_box(kf_launch *launch, const kf_select_plan *plan, const kf
         .walking_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
         .longest_walk = KF_BOX_WALK,
     };
+    kf_traversal groups;
     launch->blocks =
-        kf_divide_up(kf_encode_rows(launch, &box->rows, layout, &slots, &choice), KF_BLOCK_WARPS);
+        kf_divide_up(kf_encode_rows(launch, &box->rows, &groups, layout, &slots, &choice), KF_BLOCK_WARPS);
     box->rows.if_true = plan->if_true.constant;
     box->side_count = s.count;
     box->outside = outside;

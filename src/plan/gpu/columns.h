@@ -32,7 +32,7 @@ typedef struct kf_column_terms {
 /* Makes the cheapest choice. Returns false if there is none that should beat rows. */
 bool kf_choose_columns(kf_column_choice *choice, const kf_layout *layout, const kf_column_terms *terms);
 
-/* As kf_encode_rows. */
+/* As kf_encode_rows, but gives no traversal. */
 int64_t kf_encode_columns(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *layout,
                           const kf_slots *slots, const kf_column_choice *choice);
 

@@ -120,6 +120,15 @@ static inline uint64_t kf_address_of(const kf_operand *operand)
     return ((uint64_t)(uintptr_t)operand->base << (operand->width ? 0 : 3)) + (uint64_t)operand->origin;
 }
 
+/* For n below 2^32. */
+static inline int64_t kf_largest_divisor(int64_t n, int64_t most)
+{
+    uint32_t divisor = (uint32_t)kf_min(n, most);
+    while ((uint32_t)n % divisor != 0)
+        divisor--;
+    return divisor;
+}
+
 /* The least k with 2^k >= n, for n >= 1. */
 static inline int kf_log2_up(uint64_t n)
 {

@@ -17,6 +17,7 @@ enum {
     KF_LONGEST_COLUMN = 64,  /* in elements; a select's is no longer than a group */
     KF_PLANE_PLACEMENTS = 2, /* the most in a window that splits channels */
     KF_STRIP = 4,            /* vectors that a lane takes in the strip kernel */
+    KF_CUT_WALK = 32,        /* the longest over sectors that a condition cuts */
     KF_NEAR_AXES = 4,        /* whose quotients stay in registers */
     KF_SHORT_RUNS = 8,       /* results that a thread tallies if each lies within a word */
     KF_MOST_ROUNDS = 8,      /* words that a thread compacts */
@@ -122,6 +123,7 @@ typedef struct kf_gpu_rows {
     bool gaps;                     /* between rows, or between their elements */
     uint8_t route;                 /* kf_route */
     bool aligned;                  /* each branch is so, or is a constant */
+    bool congruent;                /* or they would be, but for groups that stick out of their spans */
     uint8_t unit;                  /* the least of the output's and the branches' */
     uint8_t lead_mask, lead_shift; /* give the lead from the output's address */
     uint8_t vector_shift;          /* a group reaches into at most 2^vector_shift vectors */
@@ -131,8 +133,26 @@ typedef struct kf_gpu_rows {
     kf_gpu_crossing crossing;      /* for columns */
 } kf_gpu_rows;
 
+/* Blocks at the start of the grid that do only the sectors that a condition cuts. They take one walk in every
+   few, and go as far as all of those. */
+typedef struct kf_gpu_cuts {
+    uint32_t blocks, walk;
+    kf_near_divider by_inner; /* the groups from one walk to the next */
+    uint32_t skipped;         /* the groups after so many that they leave out */
+} kf_gpu_cuts;
+
+/* For groups that run across the rows of the condition, whose operands are then over those rows. */
+typedef struct kf_gpu_joined {
+    kf_gpu_operand number; /* over the groups: of the element, with axis 0 fastest */
+    kf_gpu_space rows;
+    kf_near_divider by_length;
+    int32_t length;
+} kf_gpu_joined;
+
 typedef struct kf_gpu_select {
     kf_gpu_rows rows;
+    kf_gpu_cuts cuts;
+    kf_link joined; /* or 0 */
     kf_link terms; /* kf_term, with slots for operands, and no relation but EQ, LT and LE */
     uint8_t term_count;
     bool swapped; /* the branches have changed places */
@@ -149,18 +169,6 @@ typedef struct kf_gpu_box {
     int32_t side_count;
     bool outside; /* fills what is not within all sides */
 } kf_gpu_box;
-
-/* Compares a row with a column, into bytes. A lane holds one output vector's worth of the row, and walks down
-   the column. */
-typedef struct kf_gpu_outer {
-    kf_gpu_space vectors;
-    kf_gpu_operand out, row, column;
-    kf_gpu_operand index; /* along the column */
-    int64_t walk, extent, walk_out, walk_column;
-    kf_element if_true, if_false;
-    kf_term term;
-    bool row_is_left;
-} kf_gpu_outer;
 
 typedef struct kf_gpu_placement {
     kf_placement rule;

@@ -18,7 +18,7 @@ static void slot_for(kf_parts *parts, const kf_layout *layout, int8_t *operand)
     parts->reads_output |= *operand == KF_OUT;
     if (*operand == KF_NO_OPERAND)
         return;
-    int slot = 0;
+    int slot = parts->form == KF_FORM_ANY ? 0 : KF_SLOT_LEFT;
     while (slot < slots->count && slots->operands[slot] != &layout->operands[*operand])
         slot++;
     if (slot == slots->count)

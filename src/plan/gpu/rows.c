@@ -252,6 +252,22 @@ static void join_alignments(kf_gpu_rows *rows, const kf_gpu_operand *operands, i
     }
 }
 
+/* Whether the branches lie in their vectors as the output does. */
+static bool are_congruent(const kf_layout *layout, const kf_slots *slots, const kf_row_choice *choice)
+{
+    const kf_operand *out = &layout->operands[KF_OUT];
+    uint64_t differences = 0;
+    for (int slot = KF_SLOT_TRUE; slot < KF_SLOT_TRUE + slots->branch_count; slot++) {
+        const kf_operand *branch = slots->operands[slot];
+        if (!branch)
+            continue;
+        differences |= (kf_address_of(branch) - kf_address_of(out)) | (branch->strides[choice->axis] != out->width);
+        for (int axis = 0; axis < layout->rank; axis++)
+            differences |= (uint64_t)(branch->strides[axis] - out->strides[axis]);
+    }
+    return differences % KF_VECTOR_BYTES == 0;
+}
+
 static int64_t count_warps(const kf_gpu_rows *rows)
 {
     return kf_divide_up((int64_t)rows->groups.count << rows->spread, KF_WARP);
@@ -268,7 +284,7 @@ static void spread_groups(kf_gpu_rows *rows, const kf_row_choice *choice)
         rows->spread++;
 }
 
-int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots,
+int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, kf_traversal *groups, const kf_layout *layout, const kf_slots *slots,
                        const kf_row_choice *choice)
 {
     kf_gpu_operand *operands = kf_launch_append(launch, NULL, (size_t)slots->count * sizeof *operands);
@@ -283,14 +299,15 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *la
     const int64_t vectors = kf_divide_up(kf_min(reach, rows->group) * rows->width, KF_VECTOR_BYTES);
     rows->vector_shift = (uint8_t)kf_log2_up((uint64_t)vectors);
 
-    kf_traversal traversal;
-    traverse(&traversal, rows, layout, slots, choice, reach);
-    kf_encode_space(launch, &rows->groups, &traversal);
+    traverse(groups, rows, layout, slots, choice, reach);
+    kf_encode_space(launch, &rows->groups, groups);
     for (int slot = 0; slot < slots->count; slot++) {
-        kf_encode_operand(launch, &operands[slot], &traversal, slots->operands[slot]);
+        kf_encode_operand(launch, &operands[slot], groups, slots->operands[slot]);
         settle_alignment(&operands[slot], wander_of_slot(rows, choice, slot), reach - rows->length);
     }
     join_alignments(rows, operands, slots->branch_count);
+    rows->congruent = KF_CONGRUENT && !rows->aligned && rows->route == KF_ROUTE_VECTORS && choice->axis != KF_NO_AXIS &&
+                      are_congruent(layout, slots, choice);
 
     if (!rows->strip_width && !choice->lane_bytes)
         spread_groups(rows, choice);

@@ -36,9 +36,9 @@ int kf_axes_by_stride(int *axes, const kf_operand *operand, int rank);
 int kf_cross_axis(const kf_layout *layout, const kf_operand *operand, int64_t step);
 
 /* Appends the operands, which must directly follow the kernel's struct, and fills in rows but for its
-   constants. Returns the number of warps. */
-int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, const kf_layout *layout, const kf_slots *slots,
-                       const kf_row_choice *choice);
+   constants. Gives the traversal of the groups, and returns the number of warps. */
+int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, kf_traversal *groups, const kf_layout *layout,
+                       const kf_slots *slots, const kf_row_choice *choice);
 
 /* For rows that have been encoded. It has every bit that any of their leads has. */
 int64_t kf_longest_lead(const kf_gpu_rows *rows, const kf_layout *layout, const kf_row_choice *choice);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plan/gpu/columns.h"
+#include "plan/gpu/joined.h"
 #include "plan/gpu/schedule.h"
 #include "plan/gpu/tuning.h"
 
@@ -18,6 +19,7 @@ static void end_select(kf_launch *launch, kf_gpu_select *select, const kf_select
     launch->blocks = kf_divide_up(warps, KF_BLOCK_WARPS);
     select->rows.if_true = parts->if_true.constant;
     select->rows.if_false = parts->if_false.constant;
+    select->cuts.blocks = select->joined = 0;
     select->swapped = parts->swapped;
     select->keeps = plan->if_false.operand == KF_OUT;
     select->term_count = (uint8_t)plan->term_count;
@@ -25,13 +27,45 @@ static void end_select(kf_launch *launch, kf_gpu_select *select, const kf_select
     memcpy(kf_launch_append(launch, &select->terms, bytes), parts->terms, bytes);
 }
 
-static const kf_gpu_rows *encode_rows(kf_launch *launch, const kf_select_plan *plan,
-                                      const kf_parts *parts, const kf_row_choice *choice)
+static kf_gpu_select *encode_rows(kf_launch *launch, kf_traversal *groups, const kf_select_plan *plan,
+                                  const kf_parts *parts, const kf_row_choice *choice)
 {
     kf_gpu_select *select = begin_select(launch);
     end_select(launch, select, plan, parts,
-               kf_encode_rows(launch, &select->rows, &plan->layout, &parts->slots, choice));
-    return &select->rows;
+               kf_encode_rows(launch, &select->rows, groups, &plan->layout, &parts->slots, choice));
+    return select;
+}
+
+/* Those over which the condition is broadcast. */
+static kf_axes walkable_axes(const kf_select_plan *plan)
+{
+    return plan->term_count ? kf_all_axes(plan->layout.rank) & ~kf_condition_axes(plan) : 0;
+}
+
+/* For a fill in place. Testing the condition a second time costs little if that serves several walks. */
+static void add_cuts(kf_launch *launch, kf_gpu_select *select, const kf_traversal *groups, const kf_select_plan *plan)
+{
+    const int64_t *strides = plan->layout.operands[KF_OUT].strides;
+    const kf_gpu_rows *rows = &select->rows;
+    if (rows->walk == 1 || rows->lead_mask != KF_SECTOR_BYTES - 1 || rows->spread || rows->groups.count > INT32_MAX)
+        return;
+    int64_t inner = 1, walks = 1;
+    for (const kf_level *level = groups->levels; level < groups->levels + groups->depth; level++) {
+        if (level->axis != groups->row && kf_has_axis(walkable_axes(plan), level->axis) && strides[level->axis] * level->scale == rows->walk * rows->walk_out) {
+            walks = kf_largest_divisor(level->extent, KF_CUT_WALK / rows->walk);
+            break;
+        }
+        inner *= level->extent;
+    }
+    if (walks < KF_CUT_WALKS || inner == 1)
+        return;
+    select->cuts = (kf_gpu_cuts){
+        .blocks = (uint32_t)kf_divide_up((int64_t)rows->groups.count / walks, KF_BLOCK_THREADS),
+        .walk = (uint32_t)(walks * rows->walk),
+        .by_inner = kf_near_divider_of((uint64_t)inner),
+        .skipped = (uint32_t)(inner * (walks - 1)),
+    };
+    launch->blocks += select->cuts.blocks;
 }
 
 static bool schedule_columns(kf_launch *launch, const kf_select_plan *plan)
@@ -58,12 +92,6 @@ static bool schedule_columns(kf_launch *launch, const kf_select_plan *plan)
                    : select->rows.width ? "select columns"
                                         : "select columns into words";
     return true;
-}
-
-/* Those over which the condition is broadcast. */
-static kf_axes walkable_axes(const kf_select_plan *plan)
-{
-    return plan->term_count ? kf_all_axes(plan->layout.rank) & ~kf_condition_axes(plan) : 0;
 }
 
 static bool has_plain_rows(const kf_slots *slots, int row)
@@ -109,58 +137,96 @@ static int first_cross_axis(const kf_layout *layout, const kf_slots *slots, int 
     return cross;
 }
 
-static void schedule_rows(kf_launch *launch, const kf_select_plan *plan, const kf_parts *parts,
-                          kf_row_choice *choice)
+static kf_row_choice choose_rows(const kf_select_plan *plan, const kf_parts *parts, int row, bool large,
+                                 const kf_gpu *gpu)
 {
     const kf_layout *layout = &plan->layout;
-    /* A comparison that is broadcast is better made once and walked. Bits need a team of lanes for each word,
-       which short rows would leave idle. */
-    const bool short_bits =
-        layout->operands[KF_OUT].width == 0 && layout->rank > 1 && layout->extents[0] / 2 < KF_GROUP;
-    if (parts->form == KF_FORM_COMPARE && !choice->walkable && !short_bits &&
-        has_plain_rows(&parts->slots, choice->axis))
-        choice->strip_width = layout->operands[plan->terms[0].a].width;
-    const kf_gpu_rows *rows = encode_rows(launch, plan, parts, choice);
-    const kf_link room = parts->form == KF_FORM_BAND_FILL ? KF_MEDIUM_BLOCK : KF_SMALL_BLOCK;
-    if (launch->used <= room && (parts->form != KF_FORM_COMPARE || rows->strip_width)) {
-        choose_kernel(launch, rows, parts->form);
-        return;
-    }
-    /* Only the general kernel has a large block. It takes groups. */
-    if (rows->strip_width) {
-        choice->strip_width = 0;
-        encode_rows(launch, plan, parts, choice);
-    }
-    choose_kernel(launch, rows, KF_FORM_ANY);
-}
-
-void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
-{
-    const kf_layout *layout = &plan->layout;
-    const kf_operand *out = &layout->operands[KF_OUT];
-    const bool large = kf_is_large(layout, gpu);
-    if (large && KF_FORCE == 1 && kf_gpu_schedule_tiles(launch, plan, gpu))
-        return;
-    if (large && layout->rank > 1 &&
-        (kf_gpu_schedule_outer(launch, plan, gpu) || kf_gpu_schedule_box(launch, plan, gpu) ||
-         schedule_columns(launch, plan)))
-        return;
-
-    const int row = out->width && layout->rank > 1 ? kf_choose_row_axis(layout, out->strides, ~0U) : 0;
-    kf_parts parts;
-    kf_gather_parts(&parts, plan, kf_form_of(plan), row);
+    const bool keeps = plan->if_false.operand == KF_OUT;
     /* Out of place, the lean kernels have time to test every group, and long-lived warps make a ragged end.
      */
-    const bool may_walk = large && (plan->if_false.operand == KF_OUT || parts.form >= KF_FORM_COMPARE);
-    kf_row_choice choice = {
+    const bool may_walk = large && (keeps || parts->form >= KF_FORM_COMPARE);
+    return (kf_row_choice){
         .axis = row,
-        .cross = large ? first_cross_axis(layout, &parts.slots, row) : KF_NO_AXIS,
-        .out_step = out->strides[row],
-        .skips = plan->if_false.operand == KF_OUT,
+        .cross = large ? first_cross_axis(layout, &parts->slots, row) : KF_NO_AXIS,
+        .out_step = layout->operands[KF_OUT].strides[row],
+        .skips = keeps,
         .walkable = may_walk ? walkable_axes(plan) : 0,
         .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
         .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,
         .longest_walk = KF_SELECT_WALK,
     };
-    schedule_rows(launch, plan, &parts, &choice);
+}
+
+/* Returns false if the form's own kernel cannot take what has been encoded. */
+static bool choose_lean_kernel(kf_launch *launch, kf_gpu_select *select, const kf_traversal *groups,
+                               const kf_select_plan *plan, kf_form form)
+{
+    const kf_link room = form == KF_FORM_BAND_FILL ? KF_MEDIUM_BLOCK : KF_SMALL_BLOCK;
+    if (launch->used > room || (form == KF_FORM_COMPARE && !select->rows.strip_width))
+        return false;
+    if (select->keeps && (form == KF_FORM_MASK_FILL || form == KF_FORM_BAND_FILL))
+        add_cuts(launch, select, groups, plan);
+    choose_kernel(launch, &select->rows, form);
+    return true;
+}
+
+static void schedule_rows(kf_launch *launch, const kf_select_plan *plan, bool large, const kf_gpu *gpu)
+{
+    const kf_layout *layout = &plan->layout;
+    const kf_operand *out = &layout->operands[KF_OUT];
+    const int row = out->width && layout->rank > 1 ? kf_choose_row_axis(layout, out->strides, ~0U) : 0;
+    kf_parts parts;
+    kf_gather_parts(&parts, plan, kf_form_of(plan), row);
+    kf_row_choice choice = choose_rows(plan, &parts, row, large, gpu);
+    /* A comparison that is broadcast is better made once and walked. Bits need a team of lanes for each word,
+       which short rows would leave idle. */
+    const bool short_bits = out->width == 0 && layout->rank > 1 && layout->extents[0] / 2 < KF_GROUP;
+    if (parts.form == KF_FORM_COMPARE && !choice.walkable && !short_bits && has_plain_rows(&parts.slots, row))
+        choice.strip_width = layout->operands[plan->terms[0].a].width;
+    kf_traversal groups;
+    kf_gpu_select *select = encode_rows(launch, &groups, plan, &parts, &choice);
+    if (choose_lean_kernel(launch, select, &groups, plan, parts.form))
+        return;
+    /* Only the general kernel has a large block. It takes groups. */
+    if (select->rows.strip_width) {
+        choice.strip_width = 0;
+        encode_rows(launch, &groups, plan, &parts, &choice);
+    }
+    choose_kernel(launch, &select->rows, KF_FORM_ANY);
+}
+
+static bool schedule_joined(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
+{
+    const kf_form form = kf_form_of(plan);
+    const int axes = kf_joinable_axes(plan);
+    if (axes == 1 || form == KF_FORM_COPY || form >= KF_FORM_COMPARE)
+        return false;
+    kf_select_plan joined;
+    kf_join_rows(&joined, plan, axes);
+    kf_parts parts;
+    kf_gather_parts(&parts, &joined, form, 0);
+    kf_row_choice choice = choose_rows(&joined, &parts, 0, true, gpu);
+    choice.cross = KF_NO_AXIS;
+    kf_traversal groups;
+    kf_gpu_select *select = encode_rows(launch, &groups, &joined, &parts, &choice);
+    kf_encode_joined(launch, select, plan, &joined, &parts.slots, &groups);
+    if (!choose_lean_kernel(launch, select, &groups, &joined, form))
+        return false;
+    launch->name = form == KF_FORM_BAND_FILL ? "band joined rows" : "mask joined rows";
+    return true;
+}
+
+void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
+{
+    const kf_layout *layout = &plan->layout;
+    const bool large = kf_is_large(layout, gpu);
+    if (large && KF_FORCE == 2 && schedule_joined(launch, plan, gpu))
+        return;
+    if (large && KF_FORCE == 1 && kf_gpu_schedule_tiles(launch, plan, gpu))
+        return;
+    if (large && KF_FORCE != 3 && layout->rank > 1 &&
+        (kf_gpu_schedule_outer(launch, plan, gpu) || kf_gpu_schedule_box(launch, plan, gpu) ||
+         schedule_columns(launch, plan)))
+        return;
+    schedule_rows(launch, plan, large, gpu);
 }

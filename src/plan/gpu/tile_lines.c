@@ -19,14 +19,6 @@ void kf_list_offsets(int32_t offsets[KF_WARP], const kf_traversal *traversal, co
         offsets[count] = offsets[count - 1];
 }
 
-static int64_t largest_divisor(int64_t n, int64_t most)
-{
-    uint32_t divisor = (uint32_t)kf_min(n, most);
-    while ((uint32_t)n % divisor != 0)
-        divisor--;
-    return divisor;
-}
-
 /* Takes steps from one axis and then from those after it. Lines start in the output's order, but if leader is
    an axis then a few neighbours along that come first. */
 static void cut_lines(kf_lines *lines, const kf_tiling *t, int first, int leader)
@@ -37,7 +29,7 @@ static void cut_lines(kf_lines *lines, const kf_tiling *t, int first, int leader
     lines->step_count = lines->line_count = 1;
     for (int k = 0; k < rank; k++) {
         const int axis = (first + k) % rank;
-        const int64_t steps = largest_divisor(t->tile.extents[axis], KF_GROUP / lines->step_count);
+        const int64_t steps = kf_largest_divisor(t->tile.extents[axis], KF_GROUP / lines->step_count);
         left[axis] = t->tile.extents[axis] / steps;
         kf_traversal_add(&lines->steps, axis, steps, left[axis]);
         lines->step_count *= steps;
@@ -45,7 +37,7 @@ static void cut_lines(kf_lines *lines, const kf_tiling *t, int first, int leader
     }
     lines->step_count += -lines->step_count & (KF_STEP_BATCH - 1);
 
-    const int64_t leading = leader == KF_NO_AXIS ? 1 : largest_divisor(left[leader], BANK_BYTES);
+    const int64_t leading = leader == KF_NO_AXIS ? 1 : kf_largest_divisor(left[leader], BANK_BYTES);
     kf_traversal_begin(&lines->starts, KF_NO_AXIS);
     kf_traversal_add(&lines->starts, leader, leading, 1);
     for (int axis = 0; axis < rank; axis++) {

@@ -47,6 +47,7 @@ enum {
 
     /* An outer comparison walks this far down its column. */
     KF_OUTER_WALK = 16,
+    KF_SHORTEST_OUTER_WALK = 3,
 
     /* Where axis 0 is short, rows may run along an axis of at least this extent instead. That pays if axis
        0's extent times the sectors that a warp then touches in one store is below the second figure. */
@@ -62,7 +63,10 @@ enum {
     KF_CUT_BYTES = 32, /* the alignment at which tiles meet in the output */
     KF_CUT_WEIGHT = 4,
     KF_TILE_ORDER = 1,
-    KF_FORCE = 1,
+    KF_FORCE = 0,
+    KF_WALKED_ROW_BYTES = 2048,
+    KF_CUT_WALKS = 4,
+    KF_CONGRUENT = 1,
 
     /* A lane of the tally kernel counts about this many bits, or bytes. A result has at most this many
        pieces, unless they would outgrow 32-bit indices. */

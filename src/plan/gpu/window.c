@@ -168,8 +168,9 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
         return false;
 
     kf_gpu_window *window = kf_launch_append(launch, NULL, sizeof *window);
+    kf_traversal groups;
     const int64_t warps = by_columns ? kf_encode_columns(launch, &window->rows, layout, &slots, &columns)
-                                     : kf_encode_rows(launch, &window->rows, layout, &slots, &choice);
+                                     : kf_encode_rows(launch, &window->rows, &groups, layout, &slots, &choice);
     /* The kernel turns a row that runs down through the output. */
     window->rows.aligned &=
         !row_is_placed && (choice.axis == KF_NO_AXIS || layout->operands[KF_OUT].strides[choice.axis] > 0);
