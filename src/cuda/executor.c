@@ -22,6 +22,7 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_COPY_TILES] = &kf_copy_tiles,
     [KF_KERNEL_MASK_TILES] = &kf_mask_tiles,
     [KF_KERNEL_SELECT_TILES] = &kf_select_tiles,
+    [KF_KERNEL_CONCAT_TILES] = &kf_concat_tiles,
     [KF_KERNEL_WINDOW_ROWS] = &kf_window_rows,
     [KF_KERNEL_WINDOW_COLUMNS] = &kf_window_columns,
     [KF_KERNEL_WINDOW_PLANES] = &kf_window_planes,
@@ -70,9 +71,13 @@ static kerf_status run_list(kerf_context *ctx, kf_launch *launch)
 static kerf_status run_windows(kerf_context *ctx, const kf_window_request *requests, int count)
 {
     kf_launch launch;
+    kf_window_plan plan;
+    if (kf_gpu_schedule_concat(&launch, &plan.layout, requests, count, kf_cuda_gpu(ctx))) {
+        kf_report_layout(&ctx->report, &plan.layout);
+        return run(ctx, &launch);
+    }
     kf_launch_begin(&launch);
     for (int i = 0; i < count; i++) {
-        kf_window_plan plan;
         if (!kf_plan_window(&plan, &requests[i]))
             continue;
         kf_report_layout(&ctx->report, &plan.layout);

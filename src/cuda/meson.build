@@ -4,6 +4,7 @@ kernel_names = [
   'box',
   'columns',
   'compact',
+  'concat',
   'exchange',
   'outer',
   'planes',

@@ -1,6 +1,6 @@
 /* A fill in place has to read the sectors that it fills only in part, and the memory is slow to turn from
-   writing to reading. So where the condition is cheap to test twice, the grid's first blocks do those sectors,
-   and the others only write. */
+   writing to reading. So where the condition is cheap to test twice, the grid's first blocks do those
+   sectors, and the others only write. */
 #ifndef KERF_CUDA_KERNELS_CUTS_CUH
 #define KERF_CUDA_KERNELS_CUTS_CUH
 
@@ -19,13 +19,15 @@ KF_DEVICE uint64_t thread_beside_cuts(const kf_gpu_cuts &cuts)
     return thread + uint64_t{quotient(thread, cuts.by_inner)} * cuts.skipped;
 }
 
-/* The elements of the sector in which a whole group's truths change, if they do so once and not at its start. */
+/* The elements of the sector in which a whole group's truths change, if they do so once and not at its start.
+ */
 KF_DEVICE uint32_t cut_sector(const kf_gpu_rows &rows, const group &own, uint32_t truths)
 {
     const uint32_t changes = (truths ^ truths << 1) & ~1U, in_sector = KF_SECTOR_BYTES >> rows.lead_shift;
     const uint32_t place = __ffs(int(changes)) - 1, first = place & -in_sector;
-    return own.valid == ALL && __popc(changes) == 1 && place != first ? first_elements(int32_t(in_sector)) << first
-                                                                      : 0;
+    return own.valid == ALL && __popc(changes) == 1 && place != first
+               ? first_elements(int32_t(in_sector)) << first
+               : 0;
 }
 
 /* The warp takes each lane's sector in turn, with two lanes for each step of the long walk. */

@@ -18,7 +18,8 @@ KF_DEVICE uint32_t joined_truths(parameters params, const kf_gpu_select &select,
     int32_t along = int32_t(number - row * joined.length) - lead;
 #pragma unroll 1
     for (uint32_t left = own.valid; __any_sync(ALL, left); row++, along -= joined.length) {
-        const group part(params, select, joined.rows, row, along, left & first_elements(joined.length - along));
+        const group part(params, select, joined.rows, row, along,
+                         left & first_elements(joined.length - along));
         truths |= truths_of<C>(params, select, part);
         left ^= part.valid;
     }

@@ -70,7 +70,8 @@ class mover
   public:
     KF_DEVICE mover(const kf_gpu_rows &rows, const kf_gpu_operand *operands, bool keeps, job *jobs)
         : rows_(rows), if_true_(operands[KF_SLOT_TRUE]),
-          if_false_(operands[HAS_FALSE ? KF_SLOT_FALSE : KF_SLOT_TRUE]), keeps_(keeps), aligned_(rows.aligned), jobs_(jobs)
+          if_false_(operands[HAS_FALSE ? KF_SLOT_FALSE : KF_SLOT_TRUE]), keeps_(keeps),
+          aligned_(rows.aligned), jobs_(jobs)
     {
     }
 
@@ -81,7 +82,8 @@ class mover
         if (own.written)
             post(lanes_before(busy), own);
         if (rows_.congruent)
-            aligned_ = !__any_sync(ALL, own.written && !(is_within(own) && (walk() == 1 || is_within(walked(own, walk() - 1)))));
+            aligned_ = !__any_sync(
+                ALL, own.written && !(is_within(own) && (walk() == 1 || is_within(walked(own, walk() - 1)))));
         run_posted(__popc(busy));
     }
 

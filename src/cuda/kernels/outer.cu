@@ -83,8 +83,8 @@ KF_DEVICE void compare_from(const kf_gpu_outer &plan, const outer_start &at, uin
         const uint32_t needed = turn ? ~at.own : at.own;
 #pragma unroll
         for (int k = 0; k < W; k++)
-            row[k] = blend<W>(part_of<W>(needed, k), read<W>(plan.row, {}, first, plan.row_step, k, part_of<W>(needed, k)),
-                              row[k]);
+            row[k] = blend<W>(part_of<W>(needed, k),
+                              read<W>(plan.row, {}, first, plan.row_step, k, part_of<W>(needed, k)), row[k]);
     }
     if (at.down >= plan.height)
         return;

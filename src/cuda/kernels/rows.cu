@@ -25,7 +25,8 @@ KF_DEVICE void select_from(const block<Bytes> &given)
 {
     const parameters params = enter(given);
     const kf_gpu_select &select = *params.at<kf_gpu_select>(0);
-    const group own(params, select, S == sources::if_false ? thread_beside_cuts(select.cuts) : thread_in_grid());
+    const group own(params, select,
+                    S == sources::if_false ? thread_beside_cuts(select.cuts) : thread_in_grid());
     await_turn();
     select_group<C, S>(params, select, own, jobs_of_warp());
 }

@@ -34,26 +34,23 @@ KF_DEVICE T &in_tile(uint32_t address)
 #endif
 }
 
-KF_DEVICE const kf_gpu_staged &staged_in(const kf_gpu_tiles &plan, int slot)
-{
-    return reinterpret_cast<const kf_gpu_staged *>(&plan + 1)[slot];
-}
-
 /* What a tile adds to a tensor's offsets in shared memory. */
 KF_DEVICE uint32_t base_of(bool is_bits, uint32_t corner)
 {
-    return is_bits ? 8 * tile_base() + corner % (8 * KF_VECTOR_BYTES) : tile_base() + corner % KF_VECTOR_BYTES;
+    return is_bits ? 8 * tile_base() + corner % (8 * KF_VECTOR_BYTES)
+                   : tile_base() + corner % KF_VECTOR_BYTES;
 }
 
 /* Neither of its addresses is aligned yet. */
 struct chunk {
     uint64_t global;
     uint32_t shared;
-    uint32_t in_run;   /* the chunks before it */
-    uint32_t slowest;  /* its index along that axis */
+    uint32_t in_run;  /* the chunks before it */
+    uint32_t slowest; /* its index along that axis */
 };
 
-/* Calls visit with each of the thread's chunks, unless exists denies its index along one of the other axes. */
+/* Calls visit with each of the thread's chunks, unless exists denies its index along one of the other axes.
+ */
 template <bool IsBits, class Exists, class Visit>
 KF_DEVICE void for_chunks(parameters params, const kf_gpu_chunks &given, uint64_t corner, Exists exists,
                           Visit visit)
@@ -124,8 +121,8 @@ KF_DEVICE void fetch_from(parameters params, const kf_gpu_staged &input, uint64_
     });
 }
 
-/* Starts the copies. A tile that sticks out of the tensor reads on for as long as the span does, and its store
-   discards that. */
+/* Starts the copies. A tile that sticks out of the tensor reads on for as long as the span does, and its
+   store discards that. */
 KF_DEVICE void fetch(parameters params, const kf_gpu_staged &input, const point &tile)
 {
     if (input.chunks.count == 0)
@@ -144,11 +141,11 @@ KF_DEVICE void await_fetches()
     __syncthreads();
 }
 
-/* Of each run, a tile writes from the first aligned address to that of the next tile, or to the row's ends. */
-KF_DEVICE void store_tile(parameters params, const kf_gpu_tiles &plan, const point &tile)
+/* Of each run, a tile writes from the first aligned address to that of the next tile, or to the row's ends.
+ */
+KF_DEVICE void store_tile(parameters params, const kf_gpu_bounds &bounds, const kf_gpu_staged &out,
+                          const point &tile)
 {
-    const kf_gpu_bounds &bounds = plan.bounds;
-    const kf_gpu_staged &out = staged_in(plan, KF_SLOT_OUT);
     const auto left = int64_t(tile.of(bounds.left));
     const bool is_first = left == bounds.row_bytes, is_last = left <= bounds.run_bytes;
     const int32_t advance = is_last ? int32_t(left) : bounds.advance_bytes;

@@ -6,38 +6,21 @@
 namespace kerf
 {
 
-template <int W, bool Chooses>
-KF_DEVICE void move_line(const line &own, uint32_t truths)
-{
-    constexpr int batch = W <= 4 ? KF_STEP_BATCH : 32 / W;
-    const line_reader out = own.reader(KF_SLOT_OUT), if_true = own.reader(KF_SLOT_TRUE);
-    const line_reader if_false = own.reader(Chooses ? KF_SLOT_FALSE : KF_SLOT_TRUE);
-#pragma unroll
-    for (uint32_t first = 0; first < KF_GROUP; first += batch) {
-        if (first % KF_STEP_BATCH == 0 && first >= own.length)
-            break;
-        element<W> values[batch];
-#pragma unroll
-        for (uint32_t b = 0, i = first; b < batch; b++, i++)
-            values[b] = in_tile<element<W>>(truths >> i & 1 ? if_true.start + if_true.staged.steps[i]
-                                                             : if_false.start + if_false.staged.steps[i]);
-#pragma unroll
-        for (uint32_t b = 0; b < batch; b++)
-            out.at<element<W>>(first + b) = values[b];
-    }
-}
-
 template <condition C>
 KF_DEVICE void select_lines(parameters params, const kf_gpu_tiles &plan, const point &tile)
 {
-    const auto count = uint32_t(plan.lines.count);
+    const auto count = uint32_t(plan.lines.starts.count);
 #pragma unroll 1
     for (uint32_t number = threadIdx.x; number - lane() < count; number += KF_BLOCK_THREADS) {
         const line own(params, plan, tile, min(number, count - 1));
         const uint32_t truths = evaluate<C>(own, params.at<kf_term>(plan.terms), plan.term_count);
-        if (number < count)
-            with_width(own.operand(KF_SLOT_OUT).width,
-                       [&](auto w) { move_line<decltype(w)::value, C != condition::none>(own, truths); });
+        if (number >= count)
+            break;
+        const line_reader if_true = own.reader(KF_SLOT_TRUE);
+        const line_reader if_false = own.reader(C == condition::none ? KF_SLOT_TRUE : KF_SLOT_FALSE);
+        write_line(own.reader(KF_SLOT_OUT), own.operand(KF_SLOT_OUT).width, own.length, [&](uint32_t i) {
+            return truths >> i & 1 ? if_true.start + if_true.map.steps[i] : if_false.start + if_false.map.steps[i];
+        });
     }
 }
 
@@ -61,7 +44,7 @@ KF_DEVICE void select_tile(parameters params)
     await_fetches();
     select_lines<C>(params, plan, tile);
     __syncthreads();
-    store_tile(params, plan, tile);
+    store_tile(params, plan.bounds, staged_in(plan, KF_SLOT_OUT), tile);
 }
 
 template <condition C>
@@ -70,7 +53,7 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(C == conditi
 {
     const parameters params = enter(given);
     const kf_gpu_tiles &plan = *params.at<kf_gpu_tiles>(0);
-    if (plan.tiles.wide | plan.lines.wide)
+    if (plan.tiles.wide | plan.lines.starts.wide)
         select_tile<C>(params);
     else
         select_tile<C>(params.narrowed());

@@ -32,7 +32,8 @@ static int column_axis(const kf_select_plan *plan)
 
 static bool has_ragged_rows(const kf_layout *layout)
 {
-    return layout->extents[0] % KF_VECTOR_BYTES != 0 || kf_layout_alignment(layout, KF_OUT, 1) < KF_VECTOR_BYTES;
+    return layout->extents[0] % KF_VECTOR_BYTES != 0 ||
+           kf_layout_alignment(layout, KF_OUT, 1) < KF_VECTOR_BYTES;
 }
 
 /* The rows in a step, or 0 if the layout does not suit. */

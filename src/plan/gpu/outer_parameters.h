@@ -5,7 +5,8 @@
 #include "plan/gpu/parameters.h"
 
 /* A lane holds one output vector's worth of the row, and walks down the column. Where the output's rows are
-   ragged, the vectors run on from one into the next, and a step is as many rows as restore their alignment. */
+   ragged, the vectors run on from one into the next, and a step is as many rows as restore their alignment.
+ */
 typedef struct kf_gpu_outer {
     kf_gpu_space vectors;
     kf_gpu_operand out;

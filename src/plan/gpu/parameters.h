@@ -153,7 +153,7 @@ typedef struct kf_gpu_select {
     kf_gpu_rows rows;
     kf_gpu_cuts cuts;
     kf_link joined; /* or 0 */
-    kf_link terms; /* kf_term, with slots for operands, and no relation but EQ, LT and LE */
+    kf_link terms;  /* kf_term, with slots for operands, and no relation but EQ, LT and LE */
     uint8_t term_count;
     bool swapped; /* the branches have changed places */
     bool keeps;   /* the false branch is the output */
@@ -186,6 +186,7 @@ typedef struct kf_gpu_window {
        blocks, rounded up. */
     uint8_t round_shift;
     uint8_t placement_count;
+    uint8_t fewest_whole;
     bool row_is_placed, writes;
     bool vector_each; /* each thread has one aligned vector, which one axis places */
 } kf_gpu_window;

@@ -261,7 +261,8 @@ static bool are_congruent(const kf_layout *layout, const kf_slots *slots, const 
         const kf_operand *branch = slots->operands[slot];
         if (!branch)
             continue;
-        differences |= (kf_address_of(branch) - kf_address_of(out)) | (branch->strides[choice->axis] != out->width);
+        differences |=
+            (kf_address_of(branch) - kf_address_of(out)) | (branch->strides[choice->axis] != out->width);
         for (int axis = 0; axis < layout->rank; axis++)
             differences |= (uint64_t)(branch->strides[axis] - out->strides[axis]);
     }
@@ -284,8 +285,8 @@ static void spread_groups(kf_gpu_rows *rows, const kf_row_choice *choice)
         rows->spread++;
 }
 
-int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, kf_traversal *groups, const kf_layout *layout, const kf_slots *slots,
-                       const kf_row_choice *choice)
+int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, kf_traversal *groups, const kf_layout *layout,
+                       const kf_slots *slots, const kf_row_choice *choice)
 {
     kf_gpu_operand *operands = kf_launch_append(launch, NULL, (size_t)slots->count * sizeof *operands);
     rows->length = choice->axis == KF_NO_AXIS ? 1 : layout->extents[choice->axis];
@@ -306,8 +307,8 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, kf_traversal *group
         settle_alignment(&operands[slot], wander_of_slot(rows, choice, slot), reach - rows->length);
     }
     join_alignments(rows, operands, slots->branch_count);
-    rows->congruent = KF_CONGRUENT && !rows->aligned && rows->route == KF_ROUTE_VECTORS && choice->axis != KF_NO_AXIS &&
-                      are_congruent(layout, slots, choice);
+    rows->congruent = KF_CONGRUENT && !rows->aligned && rows->route == KF_ROUTE_VECTORS &&
+                      choice->axis != KF_NO_AXIS && are_congruent(layout, slots, choice);
 
     if (!rows->strip_width && !choice->lane_bytes)
         spread_groups(rows, choice);

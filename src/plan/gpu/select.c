@@ -43,15 +43,18 @@ static kf_axes walkable_axes(const kf_select_plan *plan)
 }
 
 /* For a fill in place. Testing the condition a second time costs little if that serves several walks. */
-static void add_cuts(kf_launch *launch, kf_gpu_select *select, const kf_traversal *groups, const kf_select_plan *plan)
+static void add_cuts(kf_launch *launch, kf_gpu_select *select, const kf_traversal *groups,
+                     const kf_select_plan *plan)
 {
     const int64_t *strides = plan->layout.operands[KF_OUT].strides;
     const kf_gpu_rows *rows = &select->rows;
-    if (rows->walk == 1 || rows->lead_mask != KF_SECTOR_BYTES - 1 || rows->spread || rows->groups.count > INT32_MAX)
+    if (rows->walk == 1 || rows->lead_mask != KF_SECTOR_BYTES - 1 || rows->spread ||
+        rows->groups.count > INT32_MAX)
         return;
     int64_t inner = 1, walks = 1;
     for (const kf_level *level = groups->levels; level < groups->levels + groups->depth; level++) {
-        if (level->axis != groups->row && kf_has_axis(walkable_axes(plan), level->axis) && strides[level->axis] * level->scale == rows->walk * rows->walk_out) {
+        if (level->axis != groups->row && kf_has_axis(walkable_axes(plan), level->axis) &&
+            strides[level->axis] * level->scale == rows->walk * rows->walk_out) {
             walks = kf_largest_divisor(level->extent, KF_CUT_WALK / rows->walk);
             break;
         }

@@ -10,15 +10,18 @@ static int64_t chunk_of(const kf_staging *s)
     return KF_VECTOR_BYTES << unit_shift(s);
 }
 
-void kf_begin_staging(kf_staging *s, const kf_operand *tensor, int rank, bool is_output)
+bool kf_begin_staging(kf_staging *s, const kf_layout *layout, const kf_operand *tensor, bool is_output)
 {
     s->operand = tensor;
     s->is_output = is_output;
-    s->count = kf_axes_by_stride(s->axes, tensor, rank);
+    s->count = kf_axes_by_stride(s->axes, tensor, layout->rank);
+    memcpy(s->extents, layout->extents, sizeof s->extents);
     memset(s->strides, 0, sizeof s->strides);
+    return kf_layout_alignment(layout, (int)(tensor - layout->operands), 0) >= tensor->width &&
+           (!is_output || (tensor->width && tensor->strides[0] == tensor->width));
 }
 
-static void find_run(kf_staging *s, const kf_layout *layout, const kf_tile *tile)
+static void find_run(kf_staging *s, const kf_tile *tile)
 {
     const int64_t gap = s->is_output ? 1 : KF_SECTOR_BYTES << unit_shift(s);
     s->run = kf_max(s->operand->width, 1);
@@ -29,27 +32,28 @@ static void find_run(kf_staging *s, const kf_layout *layout, const kf_tile *tile
         if (stride >= s->run + gap)
             break;
         s->strides[axis] = stride;
-        s->run += (tile->extents[axis] - 1) * stride;
-        if (s->open_axis == KF_NO_AXIS && tile->extents[axis] < layout->extents[axis])
+        s->run += (kf_staged_extent(s, tile, axis) - 1) * stride;
+        if (s->open_axis == KF_NO_AXIS && tile->extents[axis] < s->extents[axis])
             s->open_axis = axis;
     }
 }
 
 /* How far into its first chunk a run can start. */
-static int64_t longest_lead(kf_staging *s, const kf_layout *layout, const kf_tile *tile)
+static int64_t longest_lead(kf_staging *s, const kf_tile *tile)
 {
     uint64_t wander = 0;
     s->lowest = 0;
     for (int k = 0; k < s->count; k++) {
         const int axis = s->axes[k];
         const int64_t stride = s->operand->strides[axis];
-        s->lowest += kf_min(stride, 0) * (tile->extents[axis] - 1);
+        s->lowest += kf_min(stride, 0) * (kf_staged_extent(s, tile, axis) - 1);
         if (k >= s->run_count)
             wander |= (uint64_t)stride;
-        else if (tile->extents[axis] < layout->extents[axis])
+        else if (tile->extents[axis] < s->extents[axis])
             wander |= (uint64_t)(stride * tile->advances[axis]);
     }
-    return (int64_t)((kf_address_of(s->operand) + (uint64_t)s->lowest) | wander | -wander) & (chunk_of(s) - 1);
+    return (int64_t)((kf_address_of(s->operand) + (uint64_t)s->lowest) | wander | -wander) &
+           (chunk_of(s) - 1);
 }
 
 /* A stride keeps its value modulo a chunk, so that aligned chunks stay aligned. It is near an odd number of
@@ -60,20 +64,20 @@ static int64_t pitch_for(int64_t chunks, int64_t stride, int64_t chunk)
     return (((chunks + rounds_up) | 1) - rounds_up) * chunk + spare;
 }
 
-int64_t kf_place_staging(kf_staging *s, const kf_layout *layout, const kf_tile *tile, int64_t first_byte)
+int64_t kf_place_staging(kf_staging *s, const kf_tile *tile, int64_t first_byte)
 {
     const int64_t chunk = chunk_of(s);
     const int shift = kf_log2_up((uint64_t)chunk);
-    find_run(s, layout, tile);
+    find_run(s, tile);
     s->place = first_byte << unit_shift(s);
-    s->chunks_in_run = (longest_lead(s, layout, tile) + s->run + chunk - 1) >> shift;
+    s->chunks_in_run = (longest_lead(s, tile) + s->run + chunk - 1) >> shift;
     s->runs = 1;
     int64_t chunks = s->chunks_in_run;
     for (int k = s->run_count; k < s->count; k++) {
         const int axis = s->axes[k];
         s->strides[axis] = pitch_for(chunks, kf_abs(s->operand->strides[axis]), chunk);
-        s->runs *= tile->extents[axis];
-        chunks += ((tile->extents[axis] - 1) * s->strides[axis] + chunk - 1) >> shift;
+        s->runs *= kf_staged_extent(s, tile, axis);
+        chunks += ((kf_staged_extent(s, tile, axis) - 1) * s->strides[axis] + chunk - 1) >> shift;
     }
     return first_byte + chunks * KF_VECTOR_BYTES;
 }
@@ -84,7 +88,7 @@ kf_operand kf_staged_elements(const kf_staging *s, const kf_tile *tile)
     for (const int *axis = s->axes; axis < s->axes + s->count; axis++) {
         const bool falls = s->operand->strides[*axis] < 0;
         elements.strides[*axis] = falls ? -s->strides[*axis] : s->strides[*axis];
-        elements.origin += falls ? (tile->extents[*axis] - 1) * s->strides[*axis] : 0;
+        elements.origin += falls ? (kf_staged_extent(s, tile, *axis) - 1) * s->strides[*axis] : 0;
     }
     return elements;
 }
@@ -93,7 +97,7 @@ int kf_axes_of_runs(int *axes, const kf_staging *s, const kf_tile *tile)
 {
     int count = 0;
     for (int k = s->run_count; k < s->count; k++)
-        if (tile->extents[s->axes[k]] > 1)
+        if (kf_staged_extent(s, tile, s->axes[k]) > 1)
             axes[count++] = s->axes[k];
     return count;
 }
@@ -122,7 +126,7 @@ bool kf_encode_chunks(kf_launch *launch, kf_gpu_staged *staged, const kf_staging
     kf_gpu_run_axis *others = kf_launch_append(launch, &chunks->others, chunks->other_count * sizeof *others);
     int64_t reach = (s->chunks_in_run + 1) * chunk_of(s);
     for (int k = 0; k < count; k++) {
-        const int64_t extent = tile->extents[axes[k]], stride = kf_abs(corner.strides[axes[k]]);
+        const int64_t extent = kf_staged_extent(s, tile, axes[k]), stride = kf_abs(corner.strides[axes[k]]);
         if (stride > UINT32_MAX)
             return false;
         *(k + 1 < count ? &others[k] : &chunks->slowest) =

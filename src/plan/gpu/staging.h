@@ -14,9 +14,11 @@ typedef struct kf_tile {
 typedef struct kf_staging {
     const kf_operand *operand;
     bool is_output;
+    int64_t extents[KERF_MAX_RANK]; /* the layout's, unless the tensor is one part of a concatenation */
     int count, axes[KERF_MAX_RANK]; /* as from kf_axes_by_stride */
 
-    /* Along the first run_count of those axes the tile moves in one piece: an input's with small gaps and all.
+    /* Along the first run_count of those axes the tile moves in one piece: an input's with small gaps and
+     * all.
      */
     int run_count;
     int64_t run, runs, chunks_in_run;
@@ -26,10 +28,16 @@ typedef struct kf_staging {
     int64_t strides[KERF_MAX_RANK]; /* there, and all positive */
 } kf_staging;
 
-void kf_begin_staging(kf_staging *s, const kf_operand *tensor, int rank, bool is_output);
+static inline int64_t kf_staged_extent(const kf_staging *s, const kf_tile *tile, int axis)
+{
+    return kf_min(tile->extents[axis], s->extents[axis]);
+}
+
+/* Returns false if the tensor's elements are not aligned, or the output's are not adjacent. */
+bool kf_begin_staging(kf_staging *s, const kf_layout *layout, const kf_operand *tensor, bool is_output);
 
 /* Places the tile from a byte of shared memory on. Returns the byte after it. */
-int64_t kf_place_staging(kf_staging *s, const kf_layout *layout, const kf_tile *tile, int64_t first_byte);
+int64_t kf_place_staging(kf_staging *s, const kf_tile *tile, int64_t first_byte);
 
 /* Where each of the tile's elements is in shared memory. */
 kf_operand kf_staged_elements(const kf_staging *s, const kf_tile *tile);

@@ -21,16 +21,16 @@ void kf_list_offsets(int32_t offsets[KF_WARP], const kf_traversal *traversal, co
 
 /* Takes steps from one axis and then from those after it. Lines start in the output's order, but if leader is
    an axis then a few neighbours along that come first. */
-static void cut_lines(kf_lines *lines, const kf_tiling *t, int first, int leader)
+static void cut_lines(kf_lines *lines, const kf_line_work *work, int first, int leader)
 {
-    const int rank = t->layout->rank;
+    const int rank = work->rank;
     int64_t left[KERF_MAX_RANK];
     kf_traversal_begin(&lines->steps, KF_NO_AXIS);
     lines->step_count = lines->line_count = 1;
     for (int k = 0; k < rank; k++) {
         const int axis = (first + k) % rank;
-        const int64_t steps = kf_largest_divisor(t->tile.extents[axis], KF_GROUP / lines->step_count);
-        left[axis] = t->tile.extents[axis] / steps;
+        const int64_t steps = kf_largest_divisor(work->extents[axis], KF_GROUP / lines->step_count);
+        left[axis] = work->extents[axis] / steps;
         kf_traversal_add(&lines->steps, axis, steps, left[axis]);
         lines->step_count *= steps;
         lines->line_count *= left[axis];
@@ -61,35 +61,38 @@ static int turns_of(const kf_staging *s, const kf_traversal *starts)
     return most;
 }
 
-static int64_t cost_of(const kf_lines *lines, const kf_tiling *t)
+static int64_t cost_of(const kf_lines *lines, const kf_line_work *work)
 {
     int64_t step = 0;
-    for (const kf_staging *s = t->stagings; s < t->stagings + t->count; s++)
-        step += kf_is_steady(s->operand, &lines->steps) ? 0 : 1 + turns_of(s, &lines->starts);
+    for (int i = 0; i < work->count; i++)
+        if (!kf_is_steady(work->stagings[i]->operand, &lines->steps))
+            step += 1 + turns_of(work->stagings[i], &lines->starts);
     return kf_divide_up(lines->line_count, KF_WARP) * (LINE_COST + lines->step_count * step);
 }
 
 /* The first axis of the transposed input that has most runs, or KF_NO_AXIS. */
-static int crossing_axis(const kf_tiling *t)
+static int crossing_axis(const kf_line_work *work)
 {
     const kf_staging *crossing = NULL;
-    for (const kf_staging *s = t->stagings; s < t->stagings + t->count; s++)
+    for (int i = 0; i < work->count; i++) {
+        const kf_staging *s = work->stagings[i];
         if (s->run_count > 0 && s->axes[0] != 0 && (!crossing || s->runs > crossing->runs))
             crossing = s;
+    }
     return crossing ? crossing->axes[0] : KF_NO_AXIS;
 }
 
-void kf_choose_lines(kf_lines *lines, const kf_tiling *t)
+void kf_choose_lines(kf_lines *lines, const kf_line_work *work)
 {
-    const int leaders[] = {KF_NO_AXIS, crossing_axis(t)};
+    const int leaders[] = {KF_NO_AXIS, crossing_axis(work)};
     int64_t least = INT64_MAX;
-    for (int first = 0; first < t->layout->rank; first++) {
-        if (first > 0 && t->tile.extents[first] == 1)
+    for (int first = 0; first < work->rank; first++) {
+        if (first > 0 && work->extents[first] == 1)
             continue;
         for (int i = 0; i <= (leaders[1] != KF_NO_AXIS); i++) {
             kf_lines tried;
-            cut_lines(&tried, t, first, leaders[i]);
-            const int64_t cost = cost_of(&tried, t);
+            cut_lines(&tried, work, first, leaders[i]);
+            const int64_t cost = cost_of(&tried, work);
             if (cost < least) {
                 least = cost;
                 *lines = tried;

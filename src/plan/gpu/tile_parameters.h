@@ -32,19 +32,29 @@ typedef struct kf_gpu_chunks {
     uint64_t reach; /* the bytes from the corner to the end of the last chunk, at most */
 } kf_gpu_chunks;
 
+/* A thread takes a line of the tile, which is the same few steps from wherever it starts. */
+typedef struct kf_gpu_lines {
+    kf_gpu_space starts;
+    uint32_t step_count;
+} kf_gpu_lines;
+
+/* Where one operand's elements of the lines are. For a tensor that is in shared memory, less the place of the
+   tile's corner in its chunk. An index counts from the corner. */
+typedef struct kf_gpu_line_map {
+    kf_gpu_operand start;
+    int32_t steps[KF_GROUP];
+    int32_t steady; /* every step is 0 */
+} kf_gpu_line_map;
+
 /* A tensor, an index, or a branch that is a constant. */
 typedef struct kf_gpu_staged {
     kf_gpu_operand corner; /* over the tiles: the tile's lowest address, or its first index */
     kf_gpu_chunks chunks;
-    /* A thread takes a line of the tile, which is the same few steps from wherever it starts. The start is in
-       shared memory, less the corner's place in its chunk. For an index it counts from the corner. */
-    kf_gpu_operand start;
-    int32_t steps[KF_GROUP];
-    int32_t steady; /* every step is 0 */
+    kf_gpu_line_map map;
 } kf_gpu_staged;
 
-/* The output's runs are parts of rows. Tiles may overlap along those, so that each can start and stop writing at
-   an aligned address. */
+/* The output's runs are parts of rows. Tiles may overlap along those, so that each can start and stop writing
+   at an aligned address. */
 typedef struct kf_gpu_bounds {
     kf_gpu_operand left; /* over the tiles: the bytes from the start of a run to the end of its row */
     int64_t row_bytes;
@@ -57,11 +67,27 @@ typedef struct kf_gpu_bounds {
 
 /* The staged operands follow, in a select's slots. */
 typedef struct kf_gpu_tiles {
-    kf_gpu_space tiles, lines;
+    kf_gpu_space tiles;
     kf_gpu_bounds bounds;
+    kf_gpu_lines lines;
     kf_element constants[2]; /* the branches that are no tensors, which go at the start of shared memory */
     kf_link terms;
-    uint32_t step_count, term_count, staged_count;
+    uint32_t term_count, staged_count;
 } kf_gpu_tiles;
+
+typedef struct kf_gpu_part {
+    kf_gpu_lines lines;
+    kf_gpu_staged source;
+    kf_gpu_line_map out;
+} kf_gpu_part;
+
+/* Each tile has all of the axis along which the parts are joined. */
+typedef struct kf_gpu_concat {
+    kf_gpu_space tiles;
+    kf_gpu_bounds bounds;
+    kf_gpu_staged out; /* with no map */
+    uint32_t part_count;
+    kf_gpu_part parts[KF_MAX_STAGED - 1];
+} kf_gpu_concat;
 
 #endif

@@ -12,7 +12,7 @@ static void place_all(kf_tiling *t)
 {
     t->shared_bytes = sizeof((kf_gpu_tiles *)0)->constants;
     for (int i = 0; i < t->count; i++)
-        t->shared_bytes = kf_place_staging(&t->stagings[i], t->layout, &t->tile, t->shared_bytes);
+        t->shared_bytes = kf_place_staging(&t->stagings[i], &t->tile, t->shared_bytes);
 }
 
 static void set_extent(kf_tiling *t, int axis, int64_t extent)
@@ -64,7 +64,7 @@ static void grow(kf_tiling *t, const kf_gpu *gpu)
     const int64_t room = kf_min(gpu->shared_bytes / KF_RESIDENT_TILES - RESERVED_BYTES, MOST_SHARED_BYTES);
     const int64_t most = kf_min(kf_layout_count(layout) / 2 / gpu->multiprocessors, KF_TILE_ELEMENTS);
     for (int axis = 0; axis < layout->rank; axis++)
-        t->tile.extents[axis] = t->tile.advances[axis] = 1;
+        t->tile.extents[axis] = t->tile.advances[axis] = axis < t->whole_axes ? layout->extents[axis] : 1;
     place_all(t);
     for (int axis; (axis = axis_to_grow(t)) != KF_NO_AXIS;) {
         const int64_t before = t->tile.extents[axis], doubled = kf_min(2 * before, layout->extents[axis]);

@@ -6,6 +6,7 @@
 
 typedef struct kf_tiling {
     const kf_layout *layout;
+    int whole_axes; /* the first, which every tile must cover */
     kf_tile tile;
     int count;
     kf_staging stagings[KF_MAX_STAGED]; /* of the tensors, the output first */

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "core/geometry.h"
 #include "plan/gpu/columns.h"
 #include "plan/gpu/schedule.h"
 #include "plan/gpu/tuning.h"
@@ -69,6 +70,11 @@ static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
     choice.axis = kf_choose_row_axis(layout, strides, ~plan->varying);
     if (choice.axis != KF_NO_AXIS)
         choice.cross = kf_cross_axis(layout, &source, source.strides[choice.axis]);
+    /* Where positions change along the cross axis, its neighbours read other sectors. They meet soon enough in
+       the output's order, unless that takes long to reach them. */
+    if (choice.cross != KF_NO_AXIS && kf_has_axis(plan->varying, choice.cross) &&
+        kf_product(choice.cross, layout->extents) <= KF_CACHED_SECTORS)
+        choice.cross = KF_NO_AXIS;
     choice.out_step = choice.axis == KF_NO_AXIS ? 0 : kf_abs(strides[choice.axis]);
     if (choice.out_step == 0)
         choice.out_step = out->width;
@@ -84,7 +90,7 @@ static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
 static bool choose_columns(kf_column_choice *columns, const kf_window_plan *plan, const kf_row_choice *rows,
                            const kf_gpu *gpu)
 {
-    if (rows->lane_bytes || !kf_is_large(&plan->layout, gpu))
+    if (KF_FORCE == 3 || rows->lane_bytes || !kf_is_large(&plan->layout, gpu))
         return false;
     kf_layout inside;
     kf_inside_layout(&inside, plan);
@@ -169,8 +175,9 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
 
     kf_gpu_window *window = kf_launch_append(launch, NULL, sizeof *window);
     kf_traversal groups;
-    const int64_t warps = by_columns ? kf_encode_columns(launch, &window->rows, layout, &slots, &columns)
-                                     : kf_encode_rows(launch, &window->rows, &groups, layout, &slots, &choice);
+    const int64_t warps = by_columns
+                              ? kf_encode_columns(launch, &window->rows, layout, &slots, &columns)
+                              : kf_encode_rows(launch, &window->rows, &groups, layout, &slots, &choice);
     /* The kernel turns a row that runs down through the output. */
     window->rows.aligned &=
         !row_is_placed && (choice.axis == KF_NO_AXIS || layout->operands[KF_OUT].strides[choice.axis] > 0);
@@ -179,6 +186,7 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
     window->rows.gaps &= !plan->writes || plan->placement_count == 0 || row_is_placed;
     window->vector_each = plan->placement_count == 1 && !choice.lane_bytes &&
                           has_vector_for_each_thread(&window->rows, layout, &choice);
+    window->fewest_whole = window->rows.route == KF_ROUTE_VECTORS ? KF_FEWEST_WHOLE >> window->rows.spread : UINT8_MAX;
     window->writes = plan->writes;
     window->row_is_placed = row_is_placed;
     window->placement_count = (uint8_t)plan->placement_count;
