@@ -21,11 +21,12 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_SELECT_COLUMNS] = &kf_select_columns,
     [KF_KERNEL_COPY_TILES] = &kf_copy_tiles,
     [KF_KERNEL_MASK_TILES] = &kf_mask_tiles,
-    [KF_KERNEL_SELECT_TILES] = &kf_select_tiles,
+    [KF_KERNEL_COMPARE_TILES] = &kf_compare_tiles,
     [KF_KERNEL_CONCAT_TILES] = &kf_concat_tiles,
     [KF_KERNEL_WINDOW_ROWS] = &kf_window_rows,
     [KF_KERNEL_WINDOW_COLUMNS] = &kf_window_columns,
     [KF_KERNEL_WINDOW_PLANES] = &kf_window_planes,
+    [KF_KERNEL_WINDOW_SAMPLES] = &kf_window_samples,
     [KF_KERNEL_WINDOW_LIST] = &kf_window_list,
     [KF_KERNEL_WINDOW_LIST_LONG] = &kf_window_list_long,
     [KF_KERNEL_EXCHANGE] = &kf_exchange,
@@ -81,6 +82,10 @@ static kerf_status run_windows(kerf_context *ctx, const kf_window_request *reque
         if (!kf_plan_window(&plan, &requests[i]))
             continue;
         kf_report_layout(&ctx->report, &plan.layout);
+        if (count == 1 && kf_gpu_schedule_samples(&launch, &plan, kf_cuda_gpu(ctx)))
+            return run(ctx, &launch);
+        if (count == 1)
+            kf_launch_begin(&launch);
         while (!kf_gpu_schedule_window(&launch, &plan, kf_cuda_gpu(ctx))) {
             TRY(run_list(ctx, &launch));
             kf_launch_begin(&launch);

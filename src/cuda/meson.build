@@ -9,6 +9,7 @@ kernel_names = [
   'outer',
   'planes',
   'rows',
+  'samples',
   'strips',
   'tally',
   'tiles',

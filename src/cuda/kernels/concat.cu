@@ -18,13 +18,11 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(6))
 #pragma unroll 1
     for (uint32_t k = 0; k < plan.part_count; k++) {
         const kf_gpu_part &part = plan.parts[k];
-#pragma unroll 1
-        for (uint32_t number = threadIdx.x; number < uint32_t(part.lines.starts.count); number += KF_BLOCK_THREADS) {
-            const point line(params, part.lines.starts, number);
+        for_lines(params, part.lines, [&](const point &line) {
             const line_reader source(part.source.corner, part.source.map, tile, line);
-            write_line({plan.out.corner, part.out, tile, line}, plan.out.corner.width, part.lines.step_count,
-                       [&](uint32_t i) { return source.start + source.map.steps[i]; });
-        }
+            write_line(part.lines, {plan.out.corner, part.out, tile, line}, plan.out.corner.width,
+                       [&](uint32_t i) { return source.address(i); });
+        });
     }
     __syncthreads();
     store_tile(params, plan.bounds, plan.out, tile);

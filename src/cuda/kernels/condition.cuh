@@ -99,9 +99,9 @@ KF_DEVICE uint32_t test_truths(const Group &own, const kf_term &term, uint32_t n
     return term.relation == KERF_EQ ? ~(a ^ b) : term.relation == KERF_LT ? ~a & b : ~a | b;
 }
 
-/* A kernel for fewer kinds of term needs fewer instructions and registers. A mask is one term, in a fixed
+/* A kernel for fewer kinds of term needs fewer instructions and registers. The first has one term, in a fixed
    slot. */
-enum class condition { none, mask, bands, any };
+enum class condition { mask, bands, any };
 
 template <condition C, class Group>
 KF_DEVICE uint32_t test(const Group &own, const kf_term &term, uint32_t needed)
@@ -121,8 +121,6 @@ KF_DEVICE uint32_t test(const Group &own, const kf_term &term, uint32_t needed)
 template <condition C, class Group>
 KF_DEVICE uint32_t evaluate(const Group &own, const kf_term *terms, int count)
 {
-    if constexpr (C == condition::none)
-        return ALL;
     if constexpr (C == condition::mask)
         return read_mask(own, KF_SLOT_LEFT, own.valid) ^ (terms->negated ? ALL : 0);
     uint32_t result = ALL, chosen = 0;

@@ -41,9 +41,6 @@ template <int W, class Related>
 KF_DEVICE void walk_column(const kf_gpu_outer &plan, outer_start at, bool ragged, const vector (&row)[W],
                            Related related)
 {
-    const auto value_at = [&](int32_t down) {
-        return memory<element<W>>(at.column + min(max(down, 0), plan.height - 1) * plan.column_step);
-    };
     const auto test = [&](element<W> x) {
         vector value = {};
         put<W>(value, 0, x);
@@ -54,12 +51,18 @@ KF_DEVICE void walk_column(const kf_gpu_outer &plan, outer_start at, bool ragged
             truths |= related(row[k], value) << k * ELEMENTS<W>;
         return truths;
     };
-    element<W> next = value_at(at.down);
+    const auto value_at = [](uint64_t address, bool exists) {
+        return exists ? memory<element<W>>(address) : element<W>{};
+    };
+    const int32_t end = min(at.down + plan.walk * plan.pitch, plan.height);
+    uint64_t column = at.column + at.down * plan.column_step;
+    element<W> next = value_at(column, at.down >= 0);
 #pragma unroll 1
-    for (const int32_t end = min(at.down + plan.walk * plan.pitch, plan.height); at.down < end;
-         at.down += plan.pitch, at.out += plan.walk_out) {
-        const element<W> value = next, below = ragged ? value_at(at.down + 1) : 0;
-        next = value_at(at.down + plan.pitch);
+    for (; at.down < end; at.down += plan.pitch, at.out += plan.walk_out) {
+        const element<W> value = next,
+                         below = value_at(column + plan.column_step, ragged && at.down + 1 < plan.height);
+        column += plan.walk_column;
+        next = value_at(column, at.down + plan.pitch < end);
         uint32_t truths = test(value), valid = WHOLE<1>;
         if (ragged) {
             truths = (truths & at.own) | (test(below) & ~at.own);

@@ -53,6 +53,23 @@ KF_DEVICE void fill_few(const kf_gpu_rows &rows, uint64_t out, uint32_t truths)
     });
 }
 
+/* In place, where the warp has only whole sectors to fill. That has nothing to load or blend, and needs no
+   jobs. */
+KF_DEVICE void fill_whole_sectors(const kf_gpu_rows &rows, uint64_t out, uint32_t truths)
+{
+    const uint32_t part = lane() & ((1U << rows.vector_shift) - 1), stride = KF_WARP >> rows.vector_shift;
+    const uint32_t own_bit = 1U << (part * KF_VECTOR_BYTES >> rows.lead_shift);
+    const vector constant = vector_of(rows.if_true);
+#pragma unroll 1
+    for (int owner = int(lane() >> rows.vector_shift); owner < KF_WARP; owner += int(stride)) {
+        uint64_t address = __shfl_sync(ALL, out, owner) + part * KF_VECTOR_BYTES;
+        if (__shfl_sync(ALL, truths, owner) & own_bit)
+#pragma unroll 1
+            for (int left = rows.walk; left > 0; left--, address += rows.walk_out)
+                store<1, true>(address, constant, WHOLE<1>);
+    }
+}
+
 template <condition C, sources S>
 KF_DEVICE void select_group(parameters params, const kf_gpu_select &select, const group &own, job *jobs)
 {
@@ -73,6 +90,9 @@ KF_DEVICE void select_group(parameters params, const kf_gpu_select &select, cons
                 return fill_cuts(select, own, truths, sector);
             truths &= ~sector;
         }
+        if (S == sources::if_false && select.sector_starts &&
+            !__any_sync(ALL, (truths ^ truths << 1) & ~select.sector_starts))
+            return fill_whole_sectors(rows, own.value(KF_SLOT_OUT), truths);
         if (S == sources::if_false && rows.route == KF_ROUTE_VECTORS && rows.walk == 1 &&
             !__any_sync(ALL, __popc(truths) > FEW_TRUTHS)) {
             fill_few(rows, own.value(KF_SLOT_OUT), truths);

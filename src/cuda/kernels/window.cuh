@@ -68,7 +68,8 @@ KF_DEVICE bool is_whole(const kf_gpu_window &window, const job &j)
         return is_plain(operands_of(window)[KF_SLOT_TRUE], address, int64_t(j.extra), rows.group);
     };
     return j.written == run_between(0, rows.group) &&
-           (!j.truths || (is_plain_at(j.if_true) && (rows.walk == 1 || is_plain_at(j.if_true + (rows.walk - 1) * rows.walk_true))));
+           (!j.truths || (is_plain_at(j.if_true) &&
+                          (rows.walk == 1 || is_plain_at(j.if_true + (rows.walk - 1) * rows.walk_true))));
 }
 
 /* Most groups of a long row are whole. These need no masks, and so take a third of the instructions. */
@@ -95,7 +96,8 @@ KF_DEVICE void move_whole(const kf_gpu_rows &rows, const job *jobs, uint32_t cou
     }
 }
 
-/* If enough of the lanes' first jobs are whole, moves those to the end of the warp's list. Returns how many. */
+/* If enough of the lanes' first jobs are whole, moves those to the end of the warp's list. Returns how many.
+ */
 KF_DEVICE uint32_t set_aside_whole(const kf_gpu_window &window, job &own, job *end)
 {
     const bool whole = is_whole(window, own);
@@ -169,7 +171,8 @@ KF_DEVICE void move_rows(parameters params, const kf_gpu_window &window, uint64_
     const uint32_t count = post_jobs(params, window, rest, warp, end, whole);
     move_by_bytes(params, window, rest);
     __syncwarp();
-    with_width(window.rows.width, [&](auto w) { move_whole<decltype(w)::value>(window.rows, end - whole, whole); });
+    with_width(window.rows.width,
+               [&](auto w) { move_whole<decltype(w)::value>(window.rows, end - whole, whole); });
     warp.run_posted(count);
 }
 

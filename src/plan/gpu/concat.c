@@ -10,8 +10,8 @@
 static bool follows(const kerf_tensor *next, const kerf_tensor *whole, int axis)
 {
     const int64_t bytes = whole->shape[axis] * whole->strides[axis] * kf_width(whole->dtype);
-    bool alike = next->dtype == whole->dtype && next->rank == whole->rank && next->shape[axis] > 0 && bytes > 0 &&
-                 (uintptr_t)next->data - (uintptr_t)whole->data == (uint64_t)bytes;
+    bool alike = next->dtype == whole->dtype && next->rank == whole->rank && next->shape[axis] > 0 &&
+                 bytes > 0 && (uintptr_t)next->data - (uintptr_t)whole->data == (uint64_t)bytes;
     for (int k = 0; alike && k < whole->rank; k++)
         alike = next->strides[k] == whole->strides[k] && (k == axis || next->shape[k] == whole->shape[k]);
     return alike;
@@ -32,8 +32,8 @@ static int join_destinations(kerf_tensor *whole, const kf_window_request *reques
     return axis >= 0 && !kf_is_empty(whole->rank, whole->shape) ? axis : KF_NO_AXIS;
 }
 
-/* The operands are the whole and then the parts' sources, each from its own first element. Returns the axis that
-   is joined. */
+/* The operands are the whole and then the parts' sources, each from its own first element. Returns the axis
+   that is joined. */
 static int lay_out(kf_layout *layout, const kerf_tensor *whole, int axis, const kf_window_request *requests,
                    int count)
 {
@@ -86,11 +86,12 @@ static bool encode(kf_launch *launch, const kf_tiling *t, int joined)
     return fits && launch->used <= KF_LARGE_BLOCK;
 }
 
-bool kf_gpu_schedule_concat(kf_launch *launch, kf_layout *layout, const kf_window_request *requests, int count,
-                            const kf_gpu *gpu)
+bool kf_gpu_schedule_concat(kf_launch *launch, kf_layout *layout, const kf_window_request *requests,
+                            int count, const kf_gpu *gpu)
 {
     kerf_tensor whole;
-    const int axis = count > 1 && count < KF_MAX_STAGED ? join_destinations(&whole, requests, count) : KF_NO_AXIS;
+    const int axis =
+        count > 1 && count < KF_MAX_STAGED ? join_destinations(&whole, requests, count) : KF_NO_AXIS;
     if (axis == KF_NO_AXIS)
         return false;
     const int joined = lay_out(layout, &whole, axis, requests, count);

@@ -86,6 +86,7 @@ bool kf_gpu_schedule_outer(kf_launch *launch, const kf_select_plan *plan, const 
         .row_step = layout->operands[term->a].strides[0],
         .column_step = layout->operands[term->b].strides[down],
         .walk_out = pitch * layout->operands[KF_OUT].strides[down],
+        .walk_column = pitch * layout->operands[term->b].strides[down],
         .length = (int32_t)layout->extents[0],
         .height = (int32_t)layout->extents[down],
         .by_length = kf_near_divider_of((uint64_t)layout->extents[0]),

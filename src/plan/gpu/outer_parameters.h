@@ -12,7 +12,7 @@ typedef struct kf_gpu_outer {
     kf_gpu_operand out;
     kf_gpu_operand row, column;  /* where both indices are 0 */
     kf_gpu_operand across, down; /* the indices, which may run on past the end of the row */
-    int64_t row_step, column_step, walk_out;
+    int64_t row_step, column_step, walk_out, walk_column;
     int32_t length, height; /* of the row and of the column */
     kf_near_divider by_length;
     int32_t walk, pitch; /* the steps, and the rows in each */

@@ -18,6 +18,7 @@ enum {
     KF_PLANE_PLACEMENTS = 2, /* the most in a window that splits channels */
     KF_STRIP = 4,            /* vectors that a lane takes in the strip kernel */
     KF_CUT_WALK = 32,        /* the longest over sectors that a condition cuts */
+    KF_SAMPLE_BATCH = 4,     /* elements that a thread of a window places one by one */
     KF_NEAR_AXES = 4,        /* whose quotients stay in registers */
     KF_SHORT_RUNS = 8,       /* results that a thread tallies if each lies within a word */
     KF_MOST_ROUNDS = 8,      /* words that a thread compacts */
@@ -152,8 +153,10 @@ typedef struct kf_gpu_joined {
 typedef struct kf_gpu_select {
     kf_gpu_rows rows;
     kf_gpu_cuts cuts;
-    kf_link joined; /* or 0 */
-    kf_link terms;  /* kf_term, with slots for operands, and no relation but EQ, LT and LE */
+    uint32_t
+        sector_starts; /* the mask of such elements in a fill in place; 0 if groups do not start at one */
+    kf_link joined;    /* or 0 */
+    kf_link terms;     /* kf_term, with slots for operands, and no relation but EQ, LT and LE */
     uint8_t term_count;
     bool swapped; /* the branches have changed places */
     bool keeps;   /* the false branch is the output */

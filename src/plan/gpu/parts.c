@@ -15,9 +15,9 @@ bool kf_turn_relation(kf_term *term)
 static void slot_for(kf_parts *parts, const kf_layout *layout, int8_t *operand)
 {
     kf_slots *slots = &parts->slots;
-    parts->reads_output |= *operand == KF_OUT;
     if (*operand == KF_NO_OPERAND)
         return;
+    /* Only the general kernel reads a tensor that is a branch too. It never has joined rows. */
     int slot = parts->form == KF_FORM_ANY ? 0 : KF_SLOT_LEFT;
     while (slot < slots->count && slots->operands[slot] != &layout->operands[*operand])
         slot++;
@@ -53,7 +53,7 @@ static bool suits_strips(const kf_select_plan *plan, const kf_layout *layout)
     return compared < KF_VECTOR_BYTES && (width == compared || (width <= 1 && constants));
 }
 
-kf_form kf_form_of(const kf_select_plan *plan)
+static kf_form form_of(const kf_select_plan *plan)
 {
     if (plan->term_count == 0)
         return KF_FORM_COPY;
@@ -68,23 +68,20 @@ kf_form kf_form_of(const kf_select_plan *plan)
     return fills ? KF_FORM_BAND_FILL : KF_FORM_ANY;
 }
 
-static void fix_slot(kf_parts *parts, const kf_layout *layout, int8_t *operand)
+static void fix_slot(kf_slots *slots, const kf_layout *layout, int8_t *operand)
 {
-    kf_slots *slots = &parts->slots;
-    parts->reads_output |= *operand == KF_OUT;
     slots->operands[slots->count++] = operand_of(*operand, layout);
     if (*operand != KF_NO_OPERAND)
         *operand = (int8_t)(slots->count - 1);
 }
 
-void kf_gather_parts(kf_parts *parts, const kf_select_plan *plan, kf_form form, int row)
+void kf_gather_parts(kf_parts *parts, const kf_select_plan *plan, int row)
 {
     const kf_layout *layout = &plan->layout;
-    parts->form = form;
+    const kf_form form = parts->form = form_of(plan);
     const bool swaps =
         (form == KF_FORM_MASK_FILL || form == KF_FORM_BAND_FILL) && plan->if_true.operand != KF_NO_OPERAND;
     parts->swapped = swaps;
-    parts->reads_output = plan->if_false.operand == KF_OUT;
     parts->if_true = swaps ? plan->if_false : plan->if_true;
     parts->if_false = swaps ? plan->if_true : plan->if_false;
 
@@ -103,8 +100,8 @@ void kf_gather_parts(kf_parts *parts, const kf_select_plan *plan, kf_form form, 
             gather_term(term, parts, layout);
             continue;
         }
-        fix_slot(parts, layout, &term->a);
+        fix_slot(slots, layout, &term->a);
         if (form == KF_FORM_COMPARE)
-            fix_slot(parts, layout, &term->b);
+            fix_slot(slots, layout, &term->b);
     }
 }

@@ -16,17 +16,14 @@ typedef enum kf_form {
 
 typedef struct kf_parts {
     kf_form form;
-    bool swapped, reads_output;
+    bool swapped;
     kf_branch if_true, if_false;
     kf_slots slots;
     kf_term terms[KF_MAX_PLAN_TERMS];
 } kf_parts;
 
-/* The narrowest. */
-kf_form kf_form_of(const kf_select_plan *plan);
-
-/* The form is one that can take the plan. row is the axis that KF_SLOT_COLUMN counts along. */
-void kf_gather_parts(kf_parts *parts, const kf_select_plan *plan, kf_form form, int row);
+/* Takes the narrowest form. row is the axis that KF_SLOT_COLUMN counts along. */
+void kf_gather_parts(kf_parts *parts, const kf_select_plan *plan, int row);
 
 /* Kernels have no GT or GE. Swaps the sides of such a term, and returns whether it did. */
 bool kf_turn_relation(kf_term *term);

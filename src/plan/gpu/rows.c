@@ -307,8 +307,8 @@ int64_t kf_encode_rows(kf_launch *launch, kf_gpu_rows *rows, kf_traversal *group
         settle_alignment(&operands[slot], wander_of_slot(rows, choice, slot), reach - rows->length);
     }
     join_alignments(rows, operands, slots->branch_count);
-    rows->congruent = KF_CONGRUENT && !rows->aligned && rows->route == KF_ROUTE_VECTORS &&
-                      choice->axis != KF_NO_AXIS && are_congruent(layout, slots, choice);
+    rows->congruent = !rows->aligned && rows->route == KF_ROUTE_VECTORS && choice->axis != KF_NO_AXIS &&
+                      are_congruent(layout, slots, choice);
 
     if (!rows->strip_width && !choice->lane_bytes)
         spread_groups(rows, choice);

@@ -19,7 +19,7 @@ static void end_select(kf_launch *launch, kf_gpu_select *select, const kf_select
     launch->blocks = kf_divide_up(warps, KF_BLOCK_WARPS);
     select->rows.if_true = parts->if_true.constant;
     select->rows.if_false = parts->if_false.constant;
-    select->cuts.blocks = select->joined = 0;
+    select->cuts.blocks = select->sector_starts = select->joined = 0;
     select->swapped = parts->swapped;
     select->keeps = plan->if_false.operand == KF_OUT;
     select->term_count = (uint8_t)plan->term_count;
@@ -48,7 +48,7 @@ static void add_cuts(kf_launch *launch, kf_gpu_select *select, const kf_traversa
 {
     const int64_t *strides = plan->layout.operands[KF_OUT].strides;
     const kf_gpu_rows *rows = &select->rows;
-    if (rows->walk == 1 || rows->lead_mask != KF_SECTOR_BYTES - 1 || rows->spread ||
+    if (select->joined || rows->length * rows->width < KF_CUT_ROW_BYTES || rows->walk == 1 || rows->spread ||
         rows->groups.count > INT32_MAX)
         return;
     int64_t inner = 1, walks = 1;
@@ -85,7 +85,7 @@ static bool schedule_columns(kf_launch *launch, const kf_select_plan *plan)
     if (!kf_choose_columns(&choice, layout, &terms))
         return false;
     kf_parts parts;
-    kf_gather_parts(&parts, plan, kf_form_of(plan), choice.axis);
+    kf_gather_parts(&parts, plan, choice.axis);
     kf_gpu_select *select = begin_select(launch);
     end_select(launch, select, plan, &parts,
                kf_encode_columns(launch, &select->rows, layout, &parts.slots, &choice));
@@ -167,8 +167,12 @@ static bool choose_lean_kernel(kf_launch *launch, kf_gpu_select *select, const k
     const kf_link room = form == KF_FORM_BAND_FILL ? KF_MEDIUM_BLOCK : KF_SMALL_BLOCK;
     if (launch->used > room || (form == KF_FORM_COMPARE && !select->rows.strip_width))
         return false;
-    if (select->keeps && (form == KF_FORM_MASK_FILL || form == KF_FORM_BAND_FILL))
+    const kf_gpu_rows *rows = &select->rows;
+    if (select->keeps && (form == KF_FORM_MASK_FILL || form == KF_FORM_BAND_FILL) &&
+        rows->route == KF_ROUTE_VECTORS && rows->lead_mask == KF_SECTOR_BYTES - 1) {
+        select->sector_starts = (uint32_t)kf_comb(KF_SECTOR_BYTES >> rows->lead_shift);
         add_cuts(launch, select, groups, plan);
+    }
     choose_kernel(launch, &select->rows, form);
     return true;
 }
@@ -179,7 +183,7 @@ static void schedule_rows(kf_launch *launch, const kf_select_plan *plan, bool la
     const kf_operand *out = &layout->operands[KF_OUT];
     const int row = out->width && layout->rank > 1 ? kf_choose_row_axis(layout, out->strides, ~0U) : 0;
     kf_parts parts;
-    kf_gather_parts(&parts, plan, kf_form_of(plan), row);
+    kf_gather_parts(&parts, plan, row);
     kf_row_choice choice = choose_rows(plan, &parts, row, large, gpu);
     /* A comparison that is broadcast is better made once and walked. Bits need a team of lanes for each word,
        which short rows would leave idle. */
@@ -200,14 +204,16 @@ static void schedule_rows(kf_launch *launch, const kf_select_plan *plan, bool la
 
 static bool schedule_joined(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
 {
-    const kf_form form = kf_form_of(plan);
     const int axes = kf_joinable_axes(plan);
-    if (axes == 1 || form == KF_FORM_COPY || form >= KF_FORM_COMPARE)
+    if (axes == 1)
         return false;
     kf_select_plan joined;
     kf_join_rows(&joined, plan, axes);
     kf_parts parts;
-    kf_gather_parts(&parts, &joined, form, 0);
+    kf_gather_parts(&parts, &joined, 0);
+    const kf_form form = parts.form;
+    if (form == KF_FORM_COPY || form >= KF_FORM_COMPARE)
+        return false;
     kf_row_choice choice = choose_rows(&joined, &parts, 0, true, gpu);
     choice.cross = KF_NO_AXIS;
     kf_traversal groups;

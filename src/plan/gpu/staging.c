@@ -21,7 +21,7 @@ bool kf_begin_staging(kf_staging *s, const kf_layout *layout, const kf_operand *
            (!is_output || (tensor->width && tensor->strides[0] == tensor->width));
 }
 
-static void find_run(kf_staging *s, const kf_tile *tile)
+void kf_find_runs(kf_staging *s, const kf_tile *tile)
 {
     const int64_t gap = s->is_output ? 1 : KF_SECTOR_BYTES << unit_shift(s);
     s->run = kf_max(s->operand->width, 1);
@@ -36,6 +36,9 @@ static void find_run(kf_staging *s, const kf_tile *tile)
         if (s->open_axis == KF_NO_AXIS && tile->extents[axis] < s->extents[axis])
             s->open_axis = axis;
     }
+    s->runs = 1;
+    for (int k = s->run_count; k < s->count; k++)
+        s->runs *= kf_staged_extent(s, tile, s->axes[k]);
 }
 
 /* How far into its first chunk a run can start. */
@@ -68,15 +71,13 @@ int64_t kf_place_staging(kf_staging *s, const kf_tile *tile, int64_t first_byte)
 {
     const int64_t chunk = chunk_of(s);
     const int shift = kf_log2_up((uint64_t)chunk);
-    find_run(s, tile);
+    kf_find_runs(s, tile);
     s->place = first_byte << unit_shift(s);
     s->chunks_in_run = (longest_lead(s, tile) + s->run + chunk - 1) >> shift;
-    s->runs = 1;
     int64_t chunks = s->chunks_in_run;
     for (int k = s->run_count; k < s->count; k++) {
         const int axis = s->axes[k];
         s->strides[axis] = pitch_for(chunks, kf_abs(s->operand->strides[axis]), chunk);
-        s->runs *= kf_staged_extent(s, tile, axis);
         chunks += ((kf_staged_extent(s, tile, axis) - 1) * s->strides[axis] + chunk - 1) >> shift;
     }
     return first_byte + chunks * KF_VECTOR_BYTES;

@@ -36,6 +36,9 @@ static inline int64_t kf_staged_extent(const kf_staging *s, const kf_tile *tile,
 /* Returns false if the tensor's elements are not aligned, or the output's are not adjacent. */
 bool kf_begin_staging(kf_staging *s, const kf_layout *layout, const kf_operand *tensor, bool is_output);
 
+/* Sets only what describes the runs. */
+void kf_find_runs(kf_staging *s, const kf_tile *tile);
+
 /* Places the tile from a byte of shared memory on. Returns the byte after it. */
 int64_t kf_place_staging(kf_staging *s, const kf_tile *tile, int64_t first_byte);
 

@@ -1,20 +1,15 @@
 #include "plan/gpu/tile_encoder.h"
 
-#include "plan/gpu/tuning.h"
-
 /* Tiles that cut one of a tensor's sectors between them should run at about the same time. So the axes along
    which runs are cut come first, the shortest first. */
 static void traverse_tiles(kf_traversal *tiles, const kf_tiling *t)
 {
-    kf_axes cut = 0;
-    for (const kf_staging *s = t->stagings; KF_TILE_ORDER && s < t->stagings + t->count; s++)
-        cut |= s->open_axis == KF_NO_AXIS ? 0 : 1U << s->open_axis;
+    const kf_axes cut = kf_open_axes(t);
     kf_traversal_begin(tiles, KF_NO_AXIS);
     for (kf_axes left = kf_all_axes(t->layout->rank); left;) {
         int next = kf_first_axis(left & cut ? left & cut : left);
         for (int axis = next; axis < t->layout->rank; axis++)
-            if (kf_has_axis(left & cut, axis) &&
-                (KF_TILE_ORDER == 2 || kf_tiles_along(t, axis) < kf_tiles_along(t, next)))
+            if (kf_has_axis(left & cut, axis) && kf_tiles_along(t, axis) < kf_tiles_along(t, next))
                 next = axis;
         kf_traversal_add(tiles, next, kf_tiles_along(t, next), t->tile.advances[next]);
         left ^= 1U << next;
@@ -73,8 +68,7 @@ void kf_encode_lines(kf_tile_encoder *e, kf_gpu_lines *lines, const kf_line_work
 void kf_encode_map(const kf_tile_encoder *e, kf_gpu_line_map *map, const kf_operand *elements)
 {
     kf_encode_operand(e->launch, &map->start, &e->lines.starts, elements);
-    kf_list_offsets(map->steps, &e->lines.steps, elements->strides);
-    map->steady = kf_is_steady(elements, &e->lines.steps);
+    kf_list_steps(map->steps, &e->lines, elements->strides);
 }
 
 bool kf_encode_staged(const kf_tile_encoder *e, kf_gpu_staged *staged, const kf_staging *s)

@@ -6,17 +6,27 @@ enum {
     LINE_COST = 40 /* of starting a line, where an access without conflicts costs 2 */
 };
 
-void kf_list_offsets(int32_t offsets[KF_WARP], const kf_traversal *traversal, const int64_t *strides)
+/* The offsets of a traversal's first 32 points, with no index past the last that is given for its axis. */
+static void list_offsets(int32_t offsets[KF_WARP], const kf_traversal *traversal, const int64_t *lasts,
+                         const int64_t *strides)
 {
     int count = 1;
     offsets[0] = 0;
     for (const kf_level *level = traversal->levels; level < traversal->levels + traversal->depth; level++) {
         const int before = count;
-        for (; count < kf_min(before * level->extent, KF_WARP); count++)
-            offsets[count] = offsets[count - before] + (int32_t)(strides[level->axis] * level->scale);
+        for (int64_t k = 1; k < level->extent && count < KF_WARP; k++) {
+            const int64_t offset = kf_min(k * level->scale, lasts[level->axis]) * strides[level->axis];
+            for (int i = 0; i < before && count < KF_WARP; i++)
+                offsets[count++] = offsets[i] + (int32_t)offset;
+        }
     }
     for (; count < KF_WARP; count++)
         offsets[count] = offsets[count - 1];
+}
+
+void kf_list_steps(int32_t steps[KF_GROUP], const kf_lines *lines, const int64_t *strides)
+{
+    list_offsets(steps, &lines->steps, lines->last_steps, strides);
 }
 
 /* Takes steps from one axis and then from those after it. Lines start in the output's order, but if leader is
@@ -29,8 +39,9 @@ static void cut_lines(kf_lines *lines, const kf_line_work *work, int first, int 
     lines->step_count = lines->line_count = 1;
     for (int k = 0; k < rank; k++) {
         const int axis = (first + k) % rank;
-        const int64_t steps = kf_largest_divisor(work->extents[axis], KF_GROUP / lines->step_count);
-        left[axis] = work->extents[axis] / steps;
+        left[axis] = kf_divide_up(work->extents[axis], KF_GROUP / lines->step_count);
+        const int64_t steps = kf_divide_up(work->extents[axis], left[axis]);
+        lines->last_steps[axis] = work->extents[axis] - left[axis];
         kf_traversal_add(&lines->steps, axis, steps, left[axis]);
         lines->step_count *= steps;
         lines->line_count *= left[axis];
@@ -51,7 +62,7 @@ static int turns_of(const kf_staging *s, const kf_traversal *starts)
 {
     int32_t offsets[KF_WARP], latest[BANKS];
     int turns[BANKS] = {0}, most = 1;
-    kf_list_offsets(offsets, starts, s->strides);
+    list_offsets(offsets, starts, s->extents, s->strides);
     for (int lane = 0; lane < KF_WARP; lane++) {
         const int32_t word = offsets[lane] / BANK_BYTES >> (s->operand->width ? 0 : 3), bank = word % BANKS;
         turns[bank] += turns[bank] == 0 || latest[bank] != word;
@@ -65,8 +76,7 @@ static int64_t cost_of(const kf_lines *lines, const kf_line_work *work)
 {
     int64_t step = 0;
     for (int i = 0; i < work->count; i++)
-        if (!kf_is_steady(work->stagings[i]->operand, &lines->steps))
-            step += 1 + turns_of(work->stagings[i], &lines->starts);
+        step += 1 + turns_of(work->stagings[i], &lines->starts);
     return kf_divide_up(lines->line_count, KF_WARP) * (LINE_COST + lines->step_count * step);
 }
 

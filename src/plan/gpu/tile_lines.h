@@ -7,6 +7,8 @@
 
 typedef struct kf_lines {
     kf_traversal starts, steps;
+    /* Where the steps do not divide an axis, the last stops here, and overlaps the one before it. */
+    int64_t last_steps[KERF_MAX_RANK];
     int64_t line_count, step_count;
 } kf_lines;
 
@@ -20,15 +22,7 @@ typedef struct kf_line_work {
 /* Chooses the lines that should take least time, above all in conflicts over the banks of shared memory. */
 void kf_choose_lines(kf_lines *lines, const kf_line_work *work);
 
-/* The offsets of a traversal's first points, up to 32. The last is repeated if there are fewer. */
-void kf_list_offsets(int32_t offsets[KF_WARP], const kf_traversal *traversal, const int64_t *strides);
-
-static inline bool kf_is_steady(const kf_operand *operand, const kf_traversal *steps)
-{
-    bool steady = true;
-    for (int k = 0; k < steps->depth; k++)
-        steady &= operand->strides[steps->levels[k].axis] == 0;
-    return steady;
-}
+/* The last is repeated if there are fewer than 32. */
+void kf_list_steps(int32_t steps[KF_GROUP], const kf_lines *lines, const int64_t *strides);
 
 #endif

@@ -38,17 +38,16 @@ typedef struct kf_gpu_lines {
     uint32_t step_count;
 } kf_gpu_lines;
 
-/* Where one operand's elements of the lines are. For a tensor that is in shared memory, less the place of the
-   tile's corner in its chunk. An index counts from the corner. */
+/* Where one operand's elements of the lines are in shared memory, less the place of the tile's corner in its
+   chunk. */
 typedef struct kf_gpu_line_map {
     kf_gpu_operand start;
     int32_t steps[KF_GROUP];
-    int32_t steady; /* every step is 0 */
 } kf_gpu_line_map;
 
-/* A tensor, an index, or a branch that is a constant. */
+/* A tensor or a constant. */
 typedef struct kf_gpu_staged {
-    kf_gpu_operand corner; /* over the tiles: the tile's lowest address, or its first index */
+    kf_gpu_operand corner; /* over the tiles: the tile's lowest address */
     kf_gpu_chunks chunks;
     kf_gpu_line_map map;
 } kf_gpu_staged;
@@ -65,14 +64,18 @@ typedef struct kf_gpu_bounds {
     kf_gpu_operand slowest_room;
 } kf_gpu_bounds;
 
-/* The staged operands follow, in a select's slots. */
+/* The operands of a select, as many as its kernel reads. LEFT is a mask too. */
+enum { KF_TILE_OUT, KF_TILE_TRUE, KF_TILE_FALSE, KF_TILE_LEFT, KF_TILE_RIGHT, KF_TILE_OPERANDS };
+
+/* The staged operands follow. Two that are the same tensor share its chunks, which only the first fetches. */
 typedef struct kf_gpu_tiles {
     kf_gpu_space tiles;
     kf_gpu_bounds bounds;
     kf_gpu_lines lines;
-    kf_element constants[2]; /* the branches that are no tensors, which go at the start of shared memory */
-    kf_link terms;
-    uint32_t term_count, staged_count;
+    kf_element
+        constants[KF_TILE_OPERANDS]; /* for those that are no tensors; shared memory starts with them */
+    kf_term term;                    /* a mask, or a comparison with no relation but EQ, LT and LE */
+    bool marks;                      /* both branches are constants, of one byte */
 } kf_gpu_tiles;
 
 typedef struct kf_gpu_part {

@@ -31,24 +31,48 @@ static int64_t wander_of_runs(const kf_tiling *t)
     return wander;
 }
 
-/* The axis that lengthens the runs of whichever tensor has most, or failing that the first that is not whole.
-   The output's count for more if tiles will have to overlap. */
-static int axis_to_grow(const kf_tiling *t)
+static int64_t doubled_extent(const kf_tiling *t, int axis)
 {
-    int axis = KF_NO_AXIS;
-    int64_t most = 0;
-    for (const kf_staging *s = t->stagings; s < t->stagings + t->count; s++) {
-        const bool overlaps = s->is_output && wander_of_runs(t) % KF_CUT_BYTES != 0;
-        const int64_t runs = s->runs * (overlaps ? KF_CUT_WEIGHT : 2);
-        if (s->open_axis != KF_NO_AXIS && runs > most) {
-            most = runs;
-            axis = s->open_axis;
+    return kf_min(2 * t->tile.extents[axis], t->layout->extents[axis]);
+}
+
+/* In bytes moved for each element. Starting a run costs some too, and so does what tiles overlap by. */
+static float cost_of_tile(kf_tiling *t)
+{
+    int64_t bytes = 0;
+    for (kf_staging *s = t->stagings; s < t->stagings + t->count; s++) {
+        kf_find_runs(s, &t->tile);
+        bytes += s->runs * ((s->operand->width ? s->run : s->run / 8) + KF_RUN_BYTES);
+    }
+    const kf_staging *out = &t->stagings[0];
+    const bool overlaps = out->open_axis != KF_NO_AXIS && wander_of_runs(t) % KF_VECTOR_BYTES != 0;
+    const float waste = overlaps ? KF_VECTOR_BYTES / (float)kf_max(out->run, KF_SECTOR_BYTES) : 0;
+    return (float)bytes * (1 + waste) / (float)kf_product(t->layout->rank, t->tile.extents);
+}
+
+/* Of the axes that lengthen some tensor's runs, and the first that is not whole, the one that gains most for
+   its growth. KF_NO_AXIS if the tile is the whole layout. */
+static int axis_to_grow(kf_tiling *t)
+{
+    const float cost = cost_of_tile(t);
+    kf_axes open = 0;
+    for (int axis = 0; !open && axis < t->layout->rank; axis++)
+        open = (kf_axes)(t->tile.extents[axis] < t->layout->extents[axis]) << axis;
+    open |= kf_open_axes(t);
+    int best = KF_NO_AXIS;
+    float most = 0;
+    for (; open; open = kf_later_axes(open)) {
+        const int axis = kf_first_axis(open);
+        const int64_t before = t->tile.extents[axis], after = doubled_extent(t, axis);
+        t->tile.extents[axis] = after;
+        const float gain = (cost - cost_of_tile(t)) * (float)after / (float)(after - before);
+        t->tile.extents[axis] = before;
+        if (best == KF_NO_AXIS || gain > most) {
+            best = axis;
+            most = gain;
         }
     }
-    for (int next = 0; axis == KF_NO_AXIS && next < t->layout->rank; next++)
-        if (t->tile.extents[next] < t->layout->extents[next])
-            axis = next;
-    return axis;
+    return best;
 }
 
 /* The largest power of two up to a group that is at most a quarter of an extent. Multiples of it keep tiles
@@ -65,9 +89,8 @@ static void grow(kf_tiling *t, const kf_gpu *gpu)
     const int64_t most = kf_min(kf_layout_count(layout) / 2 / gpu->multiprocessors, KF_TILE_ELEMENTS);
     for (int axis = 0; axis < layout->rank; axis++)
         t->tile.extents[axis] = t->tile.advances[axis] = axis < t->whole_axes ? layout->extents[axis] : 1;
-    place_all(t);
     for (int axis; (axis = axis_to_grow(t)) != KF_NO_AXIS;) {
-        const int64_t before = t->tile.extents[axis], doubled = kf_min(2 * before, layout->extents[axis]);
+        const int64_t before = t->tile.extents[axis], doubled = doubled_extent(t, axis);
         const int64_t quarter = kf_max(before / 4, 1);
         set_extent(t, axis, doubled);
         while (t->tile.extents[axis] > before &&
@@ -78,14 +101,13 @@ static void grow(kf_tiling *t, const kf_gpu *gpu)
     }
 }
 
-/* Returns by how many indices tiles must overlap to meet at aligned addresses. A sector that two tiles share
-   costs each as much as several. */
+/* Returns by how many indices tiles must overlap to meet at aligned addresses, and so store whole vectors. */
 static int64_t choose_overlap(kf_tiling *t)
 {
     const int axis = kf_cut_axis(t);
     const kf_operand *out = t->stagings[0].operand;
     const int64_t wander = wander_of_runs(t), alignment = wander & -wander;
-    for (t->cut_bytes = KF_CUT_BYTES; t->cut_bytes > alignment; t->cut_bytes /= 2) {
+    for (t->cut_bytes = KF_VECTOR_BYTES; t->cut_bytes > alignment; t->cut_bytes /= 2) {
         const int64_t overlap = kf_divide_up(t->cut_bytes - out->width, out->strides[axis]);
         if (t->tile.extents[axis] < t->layout->extents[axis] && overlap <= t->tile.extents[axis] / 3)
             return overlap;
@@ -106,6 +128,7 @@ static void even_out(kf_tiling *t, int axis, int64_t overlap, int64_t granule)
 bool kf_shape_tile(kf_tiling *t, const kf_gpu *gpu)
 {
     grow(t, gpu);
+    place_all(t);
     const int cut = kf_cut_axis(t);
     const int64_t overlap = choose_overlap(t);
     /* Without an overlap, the advance has to keep the alignment. */

@@ -18,6 +18,15 @@ typedef struct kf_tiling {
    Returns false if it does not fit. */
 bool kf_shape_tile(kf_tiling *t, const kf_gpu *gpu);
 
+/* Those along which tiles cut some tensor's runs. */
+static inline kf_axes kf_open_axes(const kf_tiling *t)
+{
+    kf_axes open = 0;
+    for (const kf_staging *s = t->stagings; s < t->stagings + t->count; s++)
+        open |= s->open_axis == KF_NO_AXIS ? 0 : 1U << s->open_axis;
+    return open;
+}
+
 /* The last axis of the output's runs. */
 static inline int kf_cut_axis(const kf_tiling *t)
 {

@@ -2,35 +2,69 @@
 #include "plan/gpu/select.h"
 #include "plan/gpu/tile_encoder.h"
 
-static bool is_tensor(const kf_operand *operand)
+/* A select's operands: numbers in the layout, and in the tiling's stagings. KF_NO_OPERAND is a constant. */
+typedef struct tile_operands {
+    int count;
+    int numbers[KF_TILE_OPERANDS], stagings[KF_TILE_OPERANDS];
+    kf_term term;
+} tile_operands;
+
+/* Returns false if the kernels cannot take the condition. */
+static bool list_operands(tile_operands *o, const kf_select_plan *plan)
 {
-    return operand && (operand->base || operand->width);
+    *o = (tile_operands){KF_TILE_FALSE, {KF_OUT, plan->if_true.operand, plan->if_false.operand}, {0}, {0}};
+    if (plan->term_count == 0)
+        return true;
+    o->term = plan->terms[0];
+    kf_turn_relation(&o->term);
+    o->numbers[KF_TILE_LEFT] = o->term.a;
+    o->numbers[KF_TILE_RIGHT] = o->term.b;
+    o->count = o->term.kind == KF_TERM_MASK ? KF_TILE_RIGHT : KF_TILE_OPERANDS;
+    return plan->term_count == 1 &&
+           (o->term.kind == KF_TERM_MASK || (o->term.kind == KF_TERM_COMPARE && !o->term.magnitude));
 }
 
-/* An index, or for NULL the constant of a branch's slot. */
-static void encode_number(const kf_tile_encoder *e, kf_gpu_staged *staged, const kf_operand *index, int slot)
+/* Returns false if some tensor does not suit. An input is never the output, which would not be fetched. */
+static bool begin_tiling(kf_tiling *t, tile_operands *o, const kf_layout *layout)
 {
-    kf_operand within = index ? *index : (kf_operand){0};
-    within.origin = index ? 0 : (slot - KF_SLOT_TRUE) * (int64_t)sizeof(kf_element);
+    t->layout = layout;
+    t->count = t->whole_axes = 0;
+    for (int i = 0; i < o->count; i++) {
+        if (o->numbers[i] == KF_NO_OPERAND)
+            continue;
+        int first = 0;
+        while (o->numbers[first] != o->numbers[i])
+            first++;
+        o->stagings[i] = first < i ? o->stagings[first] : t->count;
+        if (first < i ? first == KF_TILE_OUT
+                      : !kf_begin_staging(&t->stagings[t->count++], layout, &layout->operands[o->numbers[i]],
+                                          i == KF_TILE_OUT))
+            return false;
+    }
+    return true;
+}
+
+static void encode_constant(const kf_tile_encoder *e, kf_gpu_staged *staged, int place)
+{
     staged->chunks.count = 0;
-    kf_encode_operand(e->launch, &staged->corner, &e->tiles, index);
-    kf_encode_map(e, &staged->map, &within);
+    kf_encode_operand(e->launch, &staged->corner, &e->tiles, NULL);
+    kf_encode_map(e, &staged->map, &(kf_operand){.origin = place * (int64_t)sizeof(kf_element)});
 }
 
-static bool encode(kf_launch *launch, const kf_select_plan *plan, const kf_parts *parts, const kf_tiling *t)
+static bool encode(kf_launch *launch, const kf_select_plan *plan, const tile_operands *o, const kf_tiling *t)
 {
-    const kf_slots *slots = &parts->slots;
     kf_launch_begin(launch);
     kf_gpu_tiles *tiles = kf_launch_append(launch, NULL, sizeof *tiles);
-    kf_gpu_staged *staged = kf_launch_append(launch, NULL, (size_t)slots->count * sizeof *staged);
+    kf_gpu_staged *staged = kf_launch_append(launch, NULL, (size_t)o->count * sizeof *staged);
     *tiles = (kf_gpu_tiles){
-        .constants = {parts->if_true.constant, parts->if_false.constant},
-        .term_count = (uint32_t)plan->term_count,
-        .staged_count = (uint32_t)slots->count,
+        .constants = {[KF_TILE_TRUE] = plan->if_true.constant,
+                      plan->if_false.constant,
+                      o->term.as.constant,
+                      o->term.as.constant},
+        .term = o->term,
+        .marks = plan->if_true.operand == KF_NO_OPERAND && plan->if_false.operand == KF_NO_OPERAND &&
+                 plan->layout.operands[KF_OUT].width == 1,
     };
-    const size_t bytes = tiles->term_count * sizeof(kf_term);
-    memcpy(kf_launch_append(launch, &tiles->terms, bytes), parts->terms, bytes);
-
     kf_line_work work = {.rank = t->layout->rank, .count = t->count};
     memcpy(work.extents, t->tile.extents, sizeof work.extents);
     for (int i = 0; i < t->count; i++)
@@ -38,26 +72,17 @@ static bool encode(kf_launch *launch, const kf_select_plan *plan, const kf_parts
     kf_tile_encoder e = {.launch = launch, .tiling = t};
     kf_encode_tiles(&e, &tiles->tiles, &tiles->bounds);
     kf_encode_lines(&e, &tiles->lines, &work);
-    const kf_staging *next = t->stagings;
-    for (int slot = 0; slot < slots->count; slot++) {
-        if (!is_tensor(slots->operands[slot]))
-            encode_number(&e, &staged[slot], slots->operands[slot], slot);
-        else if (!kf_encode_staged(&e, &staged[slot], next++))
+    for (int i = 0, fetched = 0; i < o->count; i++) {
+        if (o->numbers[i] == KF_NO_OPERAND)
+            encode_constant(&e, &staged[i], i);
+        else if (!kf_encode_staged(&e, &staged[i], &t->stagings[o->stagings[i]]))
             return false;
+        else if (o->stagings[i] == fetched)
+            fetched++;
+        else
+            staged[i].chunks.count = 0;
     }
-    return launch->used <= KF_LARGE_BLOCK;
-}
-
-/* Returns false if the kernels cannot take the operands. */
-static bool begin_tiling(kf_tiling *t, const kf_layout *layout, const kf_slots *slots)
-{
-    t->layout = layout;
-    t->count = t->whole_axes = 0;
-    bool fits = slots->count <= KF_MAX_STAGED;
-    for (int slot = 0; fits && slot < slots->count; slot++)
-        if (is_tensor(slots->operands[slot]))
-            fits = kf_begin_staging(&t->stagings[t->count++], layout, slots->operands[slot], slot == KF_SLOT_OUT);
-    return fits;
+    return true;
 }
 
 bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
@@ -65,22 +90,17 @@ bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const 
     static const struct {
         kf_kernel kernel;
         const char *name;
+        kf_link room;
     } kernels[] = {
-        [KF_FORM_COPY] = {KF_KERNEL_COPY_TILES, "copy tiles"},
-        [KF_FORM_MASK_WHERE] = {KF_KERNEL_MASK_TILES, "mask tiles"},
-        [KF_FORM_ANY] = {KF_KERNEL_SELECT_TILES, "select tiles"},
+        [KF_TILE_FALSE] = {KF_KERNEL_COPY_TILES, "copy tiles", KF_MEDIUM_BLOCK},
+        [KF_TILE_RIGHT] = {KF_KERNEL_MASK_TILES, "mask tiles", KF_LARGE_BLOCK},
+        [KF_TILE_OPERANDS] = {KF_KERNEL_COMPARE_TILES, "compare tiles", KF_LARGE_BLOCK},
     };
-    const kf_form narrowest = kf_form_of(plan);
-    const kf_form form = narrowest == KF_FORM_COPY ? KF_FORM_COPY
-                         : narrowest == KF_FORM_MASK_FILL || narrowest == KF_FORM_MASK_WHERE
-                             ? KF_FORM_MASK_WHERE
-                             : KF_FORM_ANY;
-    kf_parts parts;
-    kf_gather_parts(&parts, plan, form, KF_NO_AXIS);
+    tile_operands o;
     kf_tiling t;
-    if (parts.reads_output || !begin_tiling(&t, &plan->layout, &parts.slots) || !kf_shape_tile(&t, gpu))
+    if (!list_operands(&o, plan) || !begin_tiling(&t, &o, &plan->layout) || !kf_shape_tile(&t, gpu))
         return false;
-    launch->kernel = kernels[form].kernel;
-    launch->name = kernels[form].name;
-    return encode(launch, plan, &parts, &t);
+    launch->kernel = kernels[o.count].kernel;
+    launch->name = kernels[o.count].name;
+    return encode(launch, plan, &o, &t) && launch->used <= kernels[o.count].room;
 }

@@ -60,16 +60,14 @@ enum {
     KF_TILED_ROW_BYTES = 64, /* shorter rows are joined in a tile */
     KF_RESIDENT_TILES = 6,   /* in a multiprocessor, so that some load while others store */
     KF_TILE_ELEMENTS = 16384,
-    KF_CUT_BYTES = 32, /* the alignment at which tiles meet in the output */
-    KF_CUT_WEIGHT = 4,
-    KF_TILE_ORDER = 1,
+    KF_RUN_BYTES = 48,
+    KF_CUT_ROW_BYTES = 1024,
     KF_FORCE = 0,
     KF_FEWEST_WHOLE = 16,
     KF_CACHED_SECTORS = 65536,
     KF_JOINED_ROW_BYTES = 2048,
     KF_WALKED_ROW_BYTES = 2048,
     KF_CUT_WALKS = 4,
-    KF_CONGRUENT = 1,
 
     /* A lane of the tally kernel counts about this many bits, or bytes. A result has at most this many
        pieces, unless they would outgrow 32-bit indices. */

@@ -70,9 +70,9 @@ static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
     choice.axis = kf_choose_row_axis(layout, strides, ~plan->varying);
     if (choice.axis != KF_NO_AXIS)
         choice.cross = kf_cross_axis(layout, &source, source.strides[choice.axis]);
-    /* Where positions change along the cross axis, its neighbours read other sectors. They meet soon enough in
-       the output's order, unless that takes long to reach them. */
-    if (choice.cross != KF_NO_AXIS && kf_has_axis(plan->varying, choice.cross) &&
+    /* Where positions change along the cross axis, its neighbours read other sectors. They meet soon enough
+       in the output's order, unless that takes long to reach them. */
+    if (!plan->writes && choice.cross != KF_NO_AXIS && kf_has_axis(plan->varying, choice.cross) &&
         kf_product(choice.cross, layout->extents) <= KF_CACHED_SECTORS)
         choice.cross = KF_NO_AXIS;
     choice.out_step = choice.axis == KF_NO_AXIS ? 0 : kf_abs(strides[choice.axis]);
@@ -156,6 +156,43 @@ static void choose_kernel(kf_launch *launch, const kf_gpu_window *window, bool i
             window->rows.route == KF_ROUTE_COLUMNS ? KF_KERNEL_WINDOW_COLUMNS : KF_KERNEL_WINDOW_ROWS;
 }
 
+static bool gather_slots(kf_slots *slots, kf_gpu_placement *placements, const kf_window_plan *plan, int row)
+{
+    slots->branch_count = 1;
+    slots->operands[KF_SLOT_OUT] = &plan->layout.operands[KF_OUT];
+    slots->operands[KF_SLOT_COLUMN] = kf_index_along(row);
+    slots->operands[KF_SLOT_TRUE] = &plan->layout.operands[KF_SOURCE];
+    return gather_placements(placements, slots, plan, row);
+}
+
+bool kf_gpu_schedule_samples(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
+{
+    const kf_layout *layout = &plan->layout;
+    if (KF_FORCE != 4 || plan->placement_count != 1 || !kf_is_large(layout, gpu))
+        return false;
+    kf_slots slots;
+    kf_gpu_placement placement;
+    gather_slots(&slots, &placement, plan, KF_NO_AXIS);
+    kf_launch_begin(launch);
+    kf_gpu_window *window = kf_launch_append(launch, NULL, sizeof *window);
+    kf_gpu_operand *operands = kf_launch_append(launch, NULL, (size_t)slots.count * sizeof *operands);
+    memcpy(kf_launch_append(launch, NULL, sizeof placement), &placement, sizeof placement);
+    const int width = layout->operands[KF_OUT].width;
+    *window = (kf_gpu_window){.rows = {.if_false = plan->fill, .width = width, .gaps = plan->writes},
+                              .writes = plan->writes};
+    kf_traversal elements;
+    kf_traverse_elements(&elements, layout);
+    kf_encode_space(launch, &window->rows.groups, &elements);
+    for (int slot = 0; slot < slots.count; slot++)
+        kf_encode_operand(launch, &operands[slot], &elements, slots.operands[slot]);
+    launch->kernel = KF_KERNEL_WINDOW_SAMPLES;
+    launch->name = "window by samples";
+    launch->vector_bytes = width;
+    launch->blocks = kf_divide_up(kf_layout_count(layout), (int64_t)KF_SAMPLE_BATCH * KF_BLOCK_THREADS);
+    return !window->rows.groups.wide && operands[KF_SLOT_OUT].unit == width &&
+           operands[KF_SLOT_TRUE].unit == width && placement.rule.stride % width == 0;
+}
+
 bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
 {
     const kf_layout *layout = &plan->layout;
@@ -164,12 +201,8 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
     const bool by_columns = choose_columns(&columns, plan, &choice, gpu);
     const int axis = by_columns ? columns.axis : choice.axis;
     kf_slots slots;
-    slots.branch_count = 1;
-    slots.operands[KF_SLOT_OUT] = &layout->operands[KF_OUT];
-    slots.operands[KF_SLOT_COLUMN] = kf_index_along(axis);
-    slots.operands[KF_SLOT_TRUE] = &layout->operands[KF_SOURCE];
     kf_gpu_placement placements[KERF_MAX_RANK];
-    const bool row_is_placed = gather_placements(placements, &slots, plan, axis);
+    const bool row_is_placed = gather_slots(&slots, placements, plan, axis);
     if (launch->used + bytes_for(plan, &slots) > KF_LIST_BLOCK)
         return false;
 
@@ -186,7 +219,8 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
     window->rows.gaps &= !plan->writes || plan->placement_count == 0 || row_is_placed;
     window->vector_each = plan->placement_count == 1 && !choice.lane_bytes &&
                           has_vector_for_each_thread(&window->rows, layout, &choice);
-    window->fewest_whole = window->rows.route == KF_ROUTE_VECTORS ? KF_FEWEST_WHOLE >> window->rows.spread : UINT8_MAX;
+    window->fewest_whole =
+        window->rows.route == KF_ROUTE_VECTORS ? KF_FEWEST_WHOLE >> window->rows.spread : UINT8_MAX;
     window->writes = plan->writes;
     window->row_is_placed = row_is_placed;
     window->placement_count = (uint8_t)plan->placement_count;
