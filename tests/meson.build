@@ -75,6 +75,7 @@ test('benchmark', benchmark_tests, timeout: 600)
 if have_cuda
   cuda_tests = executable(
     'cuda_tests',
+    'cuda/cuts.c',
     'cuda/graphs.c',
     'cuda/late.cu',
     'cuda/pool.c',

@@ -69,8 +69,21 @@ static kerf_status run_list(kerf_context *ctx, kf_launch *launch)
     return run(ctx, launch);
 }
 
+static kerf_status run_window(kerf_context *ctx, const kf_window_request *request)
+{
+    kf_window_plan plan;
+    if (!kf_plan_window(&plan, request))
+        return KERF_OK;
+    kf_report_layout(&ctx->report, &plan.layout);
+    kf_launch launch;
+    kf_gpu_schedule_window(&launch, &plan, kf_cuda_gpu(ctx));
+    return run(ctx, &launch);
+}
+
 static kerf_status run_windows(kerf_context *ctx, const kf_window_request *requests, int count)
 {
+    if (count == 1)
+        return run_window(ctx, requests);
     kf_launch launch;
     kf_window_plan plan;
     if (kf_gpu_schedule_concat(&launch, &plan.layout, requests, count, kf_cuda_gpu(ctx))) {
@@ -82,11 +95,7 @@ static kerf_status run_windows(kerf_context *ctx, const kf_window_request *reque
         if (!kf_plan_window(&plan, &requests[i]))
             continue;
         kf_report_layout(&ctx->report, &plan.layout);
-        if (count == 1 && kf_gpu_schedule_samples(&launch, &plan, kf_cuda_gpu(ctx)))
-            return run(ctx, &launch);
-        if (count == 1)
-            kf_launch_begin(&launch);
-        while (!kf_gpu_schedule_window(&launch, &plan, kf_cuda_gpu(ctx))) {
+        while (!kf_gpu_add_window(&launch, &plan, kf_cuda_gpu(ctx))) {
             TRY(run_list(ctx, &launch));
             kf_launch_begin(&launch);
         }

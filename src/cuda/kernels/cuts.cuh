@@ -19,11 +19,17 @@ KF_DEVICE uint64_t thread_beside_cuts(const kf_gpu_cuts &cuts)
     return thread + uint64_t{quotient(thread, cuts.by_inner)} * cuts.skipped;
 }
 
+/* The elements whose truth differs from that of the one before. */
+KF_DEVICE uint32_t changes_in(uint32_t truths)
+{
+    return (truths ^ truths << 1) & ~1U;
+}
+
 /* The elements of the sector in which a whole group's truths change, if they do so once and not at its start.
  */
 KF_DEVICE uint32_t cut_sector(const kf_gpu_rows &rows, const group &own, uint32_t truths)
 {
-    const uint32_t changes = (truths ^ truths << 1) & ~1U, in_sector = KF_SECTOR_BYTES >> rows.lead_shift;
+    const uint32_t changes = changes_in(truths), in_sector = KF_SECTOR_BYTES >> rows.lead_shift;
     const uint32_t place = __ffs(int(changes)) - 1, first = place & -in_sector;
     return own.valid == ALL && __popc(changes) == 1 && place != first
                ? first_elements(int32_t(in_sector)) << first

@@ -54,6 +54,18 @@ KF_DEVICE bool has_group(const kf_gpu_rows &rows, uint64_t thread)
            (uint32_t(thread) & ((1U << rows.spread) - 1)) == 0;
 }
 
+/* Where a warp moves groups together, a lane has the same vector of each group that it meets. */
+struct vector_share {
+    uint32_t part;          /* which vector */
+    uint32_t first, stride; /* of the groups */
+
+    KF_DEVICE explicit vector_share(const kf_gpu_rows &rows)
+        : part(lane() & ((1U << rows.vector_shift) - 1)), first(lane() >> rows.vector_shift),
+          stride(KF_WARP >> rows.vector_shift)
+    {
+    }
+};
+
 class group
 {
   public:

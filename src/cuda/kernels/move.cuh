@@ -158,20 +158,19 @@ class mover
                (!reads_false() || spans(if_false_, j.extra, bytes));
     }
 
-    /* A lane has the same vector of each group that it meets. These give which, and the groups. */
     KF_DEVICE uint32_t part() const
     {
-        return lane() & ((1U << rows_.vector_shift) - 1);
+        return vector_share(rows_).part;
     }
 
     KF_DEVICE uint32_t first_job() const
     {
-        return lane() >> rows_.vector_shift;
+        return vector_share(rows_).first;
     }
 
     KF_DEVICE uint32_t job_stride() const
     {
-        return KF_WARP >> rows_.vector_shift;
+        return vector_share(rows_).stride;
     }
 
     /* A job cut down to the lane's vector of it. In place a sector is written whole or not at all. */

@@ -3,8 +3,8 @@
 #define KERF_CUDA_KERNELS_WINDOW_CUH
 
 #include "cuda/kernels/column.cuh"
-#include "cuda/kernels/move.cuh"
 #include "cuda/kernels/piece.cuh"
+#include "cuda/kernels/whole.cuh"
 
 namespace kerf
 {
@@ -60,70 +60,19 @@ KF_DEVICE job next_job(parameters params, const kf_gpu_window &window, remainder
 
 constexpr int POSTED_PIECES = 3;
 
-/* Whether a job copies or fills a whole group, from anywhere that a plain load can read. */
-KF_DEVICE bool is_whole(const kf_gpu_window &window, const job &j)
-{
-    const kf_gpu_rows &rows = window.rows;
-    const auto is_plain_at = [&](uint64_t address) {
-        return is_plain(operands_of(window)[KF_SLOT_TRUE], address, int64_t(j.extra), rows.group);
-    };
-    return j.written == run_between(0, rows.group) &&
-           (!j.truths || (is_plain_at(j.if_true) &&
-                          (rows.walk == 1 || is_plain_at(j.if_true + (rows.walk - 1) * rows.walk_true))));
-}
-
-/* Most groups of a long row are whole. These need no masks, and so take a third of the instructions. */
-template <int W>
-KF_DEVICE void move_whole(const kf_gpu_rows &rows, const job *jobs, uint32_t count)
-{
-    const uint32_t part = lane() & ((1U << rows.vector_shift) - 1), stride = KF_WARP >> rows.vector_shift;
-#pragma unroll 1
-    for (int step = 0; step < rows.walk; step++) {
-        const uint64_t to = step * rows.walk_out + part * KF_VECTOR_BYTES, from = step * rows.walk_true;
-#pragma unroll 1
-        for (uint32_t next = lane() >> rows.vector_shift; next < count; next += LONG_BATCH * stride) {
-            load<W> started[LONG_BATCH];
-#pragma unroll
-            for (uint32_t b = 0, place = next; b < LONG_BATCH; b++, place += stride) {
-                const job &j = jobs[min(place, count - 1)];
-                started[b] = {rows.if_true, j.if_true + from, int32_t(j.extra), part, j.truths != 0};
-            }
-#pragma unroll
-            for (uint32_t b = 0, place = next; b < LONG_BATCH; b++, place += stride)
-                if (place < count)
-                    memory<vector>(jobs[place].out + to) = started[b].finish();
-        }
-    }
-}
-
-/* If enough of the lanes' first jobs are whole, moves those to the end of the warp's list. Returns how many.
- */
-KF_DEVICE uint32_t set_aside_whole(const kf_gpu_window &window, job &own, job *end)
-{
-    const bool whole = is_whole(window, own);
-    const uint32_t wholes = __ballot_sync(ALL, whole), count = __popc(wholes);
-    if (count < window.fewest_whole)
-        return 0;
-    if (whole) {
-        (end - count)[lanes_before(wholes)] = own;
-        own.written = 0;
-    }
-    return count;
-}
-
 /* Posts each lane's first pieces, and returns how many in all. The first two go in the output's order,
    because the memory has to read a sector whose parts are written far apart in time. Few groups have a third.
  */
 KF_DEVICE uint32_t post_jobs(parameters params, const kf_gpu_window &window, remainder &rest,
-                             mover<sources::window> &warp, job *end, uint32_t &whole)
+                             mover<sources::window> &warp, whole_jobs &wholes)
 {
     uint32_t place = 0, count = 0;
 #pragma unroll 1
     for (int round = 0; round < POSTED_PIECES && __any_sync(ALL, rest.column < rest.end); round++) {
         const bool exists = rest.column < rest.end;
         job own = exists ? next_job(params, window, rest) : job{};
-        if (round == 0 && window.fewest_whole <= KF_WARP)
-            whole = set_aside_whole(window, own, end);
+        if (round == 0)
+            wholes.take(own);
         if (round != 1) {
             const uint32_t now = __ballot_sync(ALL, own.written);
             const uint32_t next = __ballot_sync(ALL, round == 0 && rest.column < rest.end);
@@ -166,13 +115,10 @@ KF_DEVICE void move_rows(parameters params, const kf_gpu_window &window, uint64_
     remainder rest =
         locate(params, window, group_number(window.rows, thread), has_group(window.rows, thread));
     mover<sources::window> warp(window.rows, operands_of(window), false, jobs[threadIdx.x / KF_WARP]);
-    job *end = jobs[threadIdx.x / KF_WARP] + POSTED_PIECES * KF_WARP;
-    uint32_t whole = 0;
-    const uint32_t count = post_jobs(params, window, rest, warp, end, whole);
+    whole_jobs wholes(window, jobs[threadIdx.x / KF_WARP] + POSTED_PIECES * KF_WARP);
+    const uint32_t count = post_jobs(params, window, rest, warp, wholes);
     move_by_bytes(params, window, rest);
-    __syncwarp();
-    with_width(window.rows.width,
-               [&](auto w) { move_whole<decltype(w)::value>(window.rows, end - whole, whole); });
+    wholes.run();
     warp.run_posted(count);
 }
 

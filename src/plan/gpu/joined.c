@@ -21,7 +21,7 @@ int kf_joinable_axes(const kf_select_plan *plan)
     const kf_operand *out = &layout->operands[KF_OUT];
     if (out->width == 0 || out->strides[0] != out->width || kf_layout_count(layout) > INT32_MAX - KF_GROUP)
         return 1;
-    const kf_axes walkable = plan->if_false.operand == KF_OUT ? ~kf_condition_axes(plan) : 0;
+    const kf_axes walkable = plan->if_false.operand == KF_OUT ? kf_walkable_axes(plan) : 0;
     int axes = 1;
     while (axes < layout->rank && data_continues(plan, axes) &&
            !(kf_has_axis(walkable, axes) && out->strides[axes] >= KF_WALKED_ROW_BYTES))

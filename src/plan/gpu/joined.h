@@ -2,7 +2,7 @@
 #ifndef KERF_PLAN_GPU_JOINED_H
 #define KERF_PLAN_GPU_JOINED_H
 
-#include "plan/gpu/rows.h"
+#include "plan/gpu/parts.h"
 
 /* How many axes should become one row. */
 int kf_joinable_axes(const kf_select_plan *plan);

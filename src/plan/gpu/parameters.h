@@ -189,7 +189,6 @@ typedef struct kf_gpu_window {
        blocks, rounded up. */
     uint8_t round_shift;
     uint8_t placement_count;
-    uint8_t fewest_whole;
     bool row_is_placed, writes;
     bool vector_each; /* each thread has one aligned vector, which one axis places */
 } kf_gpu_window;

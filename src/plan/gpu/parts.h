@@ -25,6 +25,12 @@ typedef struct kf_parts {
 /* Takes the narrowest form. row is the axis that KF_SLOT_COLUMN counts along. */
 void kf_gather_parts(kf_parts *parts, const kf_select_plan *plan, int row);
 
+/* The axes over which the condition is broadcast. */
+static inline kf_axes kf_walkable_axes(const kf_select_plan *plan)
+{
+    return plan->term_count ? kf_all_axes(plan->layout.rank) & ~kf_condition_axes(plan) : 0;
+}
+
 /* Kernels have no GT or GE. Swaps the sides of such a term, and returns whether it did. */
 bool kf_turn_relation(kf_term *term);
 

@@ -1,241 +1,85 @@
+/* Chooses how a select goes. The rules were fitted to an H100's random sweep, and a wrong choice costs only
+ * speed. */
 #include "plan/gpu/select.h"
 
-#include <string.h>
-
-#include "plan/gpu/columns.h"
-#include "plan/gpu/joined.h"
 #include "plan/gpu/schedule.h"
 #include "plan/gpu/tuning.h"
 
-static kf_gpu_select *begin_select(kf_launch *launch)
-{
-    kf_launch_begin(launch);
-    return kf_launch_append(launch, NULL, sizeof(kf_gpu_select));
-}
+/* What the rules ask of a layout. An input counts if it is large enough to take a share of the time. */
+typedef struct traits {
+    int64_t row_bytes; /* of the output */
+    int64_t run_bytes; /* that lie side by side there */
+    int widest;
+    bool ragged;     /* the output's rows do not all start and end at sectors */
+    bool transposed; /* some input runs across the rows */
+    bool stepped;    /* or skips elements along them */
+    bool outer;      /* no input counts */
+} traits;
 
-static void end_select(kf_launch *launch, kf_gpu_select *select, const kf_select_plan *plan,
-                       const kf_parts *parts, int64_t warps)
+static traits traits_of(const kf_layout *layout)
 {
-    launch->blocks = kf_divide_up(warps, KF_BLOCK_WARPS);
-    select->rows.if_true = parts->if_true.constant;
-    select->rows.if_false = parts->if_false.constant;
-    select->cuts.blocks = select->sector_starts = select->joined = 0;
-    select->swapped = parts->swapped;
-    select->keeps = plan->if_false.operand == KF_OUT;
-    select->term_count = (uint8_t)plan->term_count;
-    const size_t bytes = select->term_count * sizeof(kf_term);
-    memcpy(kf_launch_append(launch, &select->terms, bytes), parts->terms, bytes);
-}
-
-static kf_gpu_select *encode_rows(kf_launch *launch, kf_traversal *groups, const kf_select_plan *plan,
-                                  const kf_parts *parts, const kf_row_choice *choice)
-{
-    kf_gpu_select *select = begin_select(launch);
-    end_select(launch, select, plan, parts,
-               kf_encode_rows(launch, &select->rows, groups, &plan->layout, &parts->slots, choice));
-    return select;
-}
-
-/* Those over which the condition is broadcast. */
-static kf_axes walkable_axes(const kf_select_plan *plan)
-{
-    return plan->term_count ? kf_all_axes(plan->layout.rank) & ~kf_condition_axes(plan) : 0;
-}
-
-/* For a fill in place. Testing the condition a second time costs little if that serves several walks. */
-static void add_cuts(kf_launch *launch, kf_gpu_select *select, const kf_traversal *groups,
-                     const kf_select_plan *plan)
-{
-    const int64_t *strides = plan->layout.operands[KF_OUT].strides;
-    const kf_gpu_rows *rows = &select->rows;
-    if (select->joined || rows->length * rows->width < KF_CUT_ROW_BYTES || rows->walk == 1 || rows->spread ||
-        rows->groups.count > INT32_MAX)
-        return;
-    int64_t inner = 1, walks = 1;
-    for (const kf_level *level = groups->levels; level < groups->levels + groups->depth; level++) {
-        if (level->axis != groups->row && kf_has_axis(walkable_axes(plan), level->axis) &&
-            strides[level->axis] * level->scale == rows->walk * rows->walk_out) {
-            walks = kf_largest_divisor(level->extent, KF_CUT_WALK / rows->walk);
-            break;
-        }
-        inner *= level->extent;
-    }
-    if (walks < KF_CUT_WALKS || inner == 1)
-        return;
-    select->cuts = (kf_gpu_cuts){
-        .blocks = (uint32_t)kf_divide_up((int64_t)rows->groups.count / walks, KF_BLOCK_THREADS),
-        .walk = (uint32_t)(walks * rows->walk),
-        .by_inner = kf_near_divider_of((uint64_t)inner),
-        .skipped = (uint32_t)(inner * (walks - 1)),
-    };
-    launch->blocks += select->cuts.blocks;
-}
-
-static bool schedule_columns(kf_launch *launch, const kf_select_plan *plan)
-{
-    const kf_layout *layout = &plan->layout;
-    /* In place, rows make up for their ends by skipping whole groups. */
-    const bool skips = plan->if_false.operand == KF_OUT && layout->extents[0] >= KF_LONG_AXIS;
-    const int row_bytes = layout->operands[KF_OUT].width ? KF_SELECT_ROW_BYTES : KF_BIT_ROW_BYTES;
-    const kf_column_terms terms = {.allowed = ~0U,
-                                   .longest = KF_GROUP,
-                                   .tests = plan->term_count > 0,
-                                   .row_bytes = skips ? 0 : row_bytes};
-    kf_column_choice choice;
-    if (!kf_choose_columns(&choice, layout, &terms))
-        return false;
-    kf_parts parts;
-    kf_gather_parts(&parts, plan, choice.axis);
-    kf_gpu_select *select = begin_select(launch);
-    end_select(launch, select, plan, &parts,
-               kf_encode_columns(launch, &select->rows, layout, &parts.slots, &choice));
-    const bool masks = parts.form == KF_FORM_MASK_FILL || parts.form == KF_FORM_MASK_WHERE;
-    launch->kernel = masks ? KF_KERNEL_MASK_COLUMNS : KF_KERNEL_SELECT_COLUMNS;
-    launch->name = masks                ? "mask columns"
-                   : select->rows.width ? "select columns"
-                                        : "select columns into words";
-    return true;
-}
-
-static bool has_plain_rows(const kf_slots *slots, int row)
-{
-    bool plain = true;
-    for (int slot = KF_SLOT_TRUE; slot < slots->count; slot++) {
-        const kf_operand *operand = slots->operands[slot];
-        plain &= !operand || operand->strides[row] == 0 || kf_abs(operand->strides[row]) == operand->width;
-    }
-    return plain;
-}
-
-static void choose_kernel(kf_launch *launch, const kf_gpu_rows *rows, kf_form form)
-{
-#define BY_ROUTE(name)                                                   \
-    {                                                                    \
-        name, name " by elements", name " into words", name " into bits" \
-    }
-    static const struct {
-        kf_kernel kernel;
-        const char *names[KF_ROUTE_BITS + 1];
-    } kernels[] = {
-        [KF_FORM_COPY] = {KF_KERNEL_COPY_ROWS, BY_ROUTE("copy rows")},
-        [KF_FORM_MASK_FILL] = {KF_KERNEL_MASK_FILL_ROWS, BY_ROUTE("mask fill rows")},
-        [KF_FORM_BAND_FILL] = {KF_KERNEL_BAND_FILL_ROWS, BY_ROUTE("band fill rows")},
-        [KF_FORM_MASK_WHERE] = {KF_KERNEL_MASK_WHERE_ROWS, BY_ROUTE("mask where rows")},
-        [KF_FORM_COMPARE] = {KF_KERNEL_COMPARE_STRIPS_1, BY_ROUTE("compare strips")},
-        [KF_FORM_ANY] = {KF_KERNEL_SELECT_ROWS, BY_ROUTE("select rows")},
-    };
-#undef BY_ROUTE
-    launch->kernel = (kf_kernel)((int)kernels[form].kernel + kf_log2_up(rows->strip_width));
-    launch->name = kernels[form].names[rows->route];
-}
-
-static int first_cross_axis(const kf_layout *layout, const kf_slots *slots, int row)
-{
-    int cross = KF_NO_AXIS;
-    for (int slot = KF_SLOT_TRUE; cross == KF_NO_AXIS && slot < slots->count; slot++) {
-        const kf_operand *operand = slots->operands[slot];
-        if (operand && operand->width)
-            cross = kf_cross_axis(layout, operand, operand->strides[row]);
-    }
-    return cross;
-}
-
-static kf_row_choice choose_rows(const kf_select_plan *plan, const kf_parts *parts, int row, bool large,
-                                 const kf_gpu *gpu)
-{
-    const kf_layout *layout = &plan->layout;
-    const bool keeps = plan->if_false.operand == KF_OUT;
-    /* Out of place, the lean kernels have time to test every group, and long-lived warps make a ragged end.
-     */
-    const bool may_walk = large && (keeps || parts->form >= KF_FORM_COMPARE);
-    return (kf_row_choice){
-        .axis = row,
-        .cross = large ? first_cross_axis(layout, &parts->slots, row) : KF_NO_AXIS,
-        .out_step = layout->operands[KF_OUT].strides[row],
-        .skips = keeps,
-        .walkable = may_walk ? walkable_axes(plan) : 0,
-        .busy_warps = (int64_t)KF_BUSY_WARPS * gpu->multiprocessors,
-        .walking_warps = (int64_t)KF_WALKING_WARPS * gpu->multiprocessors,
-        .longest_walk = KF_SELECT_WALK,
-    };
-}
-
-/* Returns false if the form's own kernel cannot take what has been encoded. */
-static bool choose_lean_kernel(kf_launch *launch, kf_gpu_select *select, const kf_traversal *groups,
-                               const kf_select_plan *plan, kf_form form)
-{
-    const kf_link room = form == KF_FORM_BAND_FILL ? KF_MEDIUM_BLOCK : KF_SMALL_BLOCK;
-    if (launch->used > room || (form == KF_FORM_COMPARE && !select->rows.strip_width))
-        return false;
-    const kf_gpu_rows *rows = &select->rows;
-    if (select->keeps && (form == KF_FORM_MASK_FILL || form == KF_FORM_BAND_FILL) &&
-        rows->route == KF_ROUTE_VECTORS && rows->lead_mask == KF_SECTOR_BYTES - 1) {
-        select->sector_starts = (uint32_t)kf_comb(KF_SECTOR_BYTES >> rows->lead_shift);
-        add_cuts(launch, select, groups, plan);
-    }
-    choose_kernel(launch, &select->rows, form);
-    return true;
-}
-
-static void schedule_rows(kf_launch *launch, const kf_select_plan *plan, bool large, const kf_gpu *gpu)
-{
-    const kf_layout *layout = &plan->layout;
     const kf_operand *out = &layout->operands[KF_OUT];
-    const int row = out->width && layout->rank > 1 ? kf_choose_row_axis(layout, out->strides, ~0U) : 0;
-    kf_parts parts;
-    kf_gather_parts(&parts, plan, row);
-    kf_row_choice choice = choose_rows(plan, &parts, row, large, gpu);
-    /* A comparison that is broadcast is better made once and walked. Bits need a team of lanes for each word,
-       which short rows would leave idle. */
-    const bool short_bits = out->width == 0 && layout->rank > 1 && layout->extents[0] / 2 < KF_GROUP;
-    if (parts.form == KF_FORM_COMPARE && !choice.walkable && !short_bits && has_plain_rows(&parts.slots, row))
-        choice.strip_width = layout->operands[plan->terms[0].a].width;
-    kf_traversal groups;
-    kf_gpu_select *select = encode_rows(launch, &groups, plan, &parts, &choice);
-    if (choose_lean_kernel(launch, select, &groups, plan, parts.form))
-        return;
-    /* Only the general kernel has a large block. It takes groups. */
-    if (select->rows.strip_width) {
-        choice.strip_width = 0;
-        encode_rows(launch, &groups, plan, &parts, &choice);
+    traits t = {.row_bytes = layout->extents[0] * out->width,
+                .run_bytes = out->width,
+                .widest = out->width,
+                .outer = true};
+    t.ragged = t.row_bytes % KF_SECTOR_BYTES != 0 || kf_layout_alignment(layout, KF_OUT, 1) < KF_VECTOR_BYTES;
+    for (int axis = 0; axis < layout->rank && out->strides[axis] == t.run_bytes; axis++)
+        t.run_bytes *= layout->extents[axis];
+    for (const kf_operand *input = out + 1; input < out + layout->operand_count; input++) {
+        if (!input->base || input->size <= kf_layout_count(layout) / KF_WARP)
+            continue;
+        const bool transposed = input->width && kf_cross_axis(layout, input, input->strides[0]) != KF_NO_AXIS;
+        t.transposed |= transposed;
+        t.stepped |= !transposed && kf_abs(input->strides[0]) > kf_max(input->width, 1);
+        t.widest = (int)kf_max(t.widest, input->width);
+        t.outer = false;
     }
-    choose_kernel(launch, &select->rows, KF_FORM_ANY);
+    return t;
 }
 
-static bool schedule_joined(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
+static bool suits_joining(const kf_select_plan *plan, const traits *t)
 {
-    const int axes = kf_joinable_axes(plan);
-    if (axes == 1)
+    const bool wastes_groups = t->ragged || plan->layout.extents[0] < KF_GROUP;
+    return wastes_groups && !t->transposed && t->row_bytes >= KF_SHORTEST_JOINED_BYTES &&
+           t->row_bytes <= KF_LONGEST_JOINED_BYTES;
+}
+
+static bool has_short_rows(const traits *t)
+{
+    return t->row_bytes < (t->ragged ? KF_RAGGED_ROW_BYTES : KF_SHORT_ROW_BYTES);
+}
+
+/* Tiles read all of every input, whatever the condition discards, and take several instructions for each
+   element. Columns do as well with wide elements. */
+static bool suits_tiles(const kf_select_plan *plan, const traits *t)
+{
+    if (t->run_bytes < KF_TILED_RUN_BYTES)
         return false;
-    kf_select_plan joined;
-    kf_join_rows(&joined, plan, axes);
-    kf_parts parts;
-    kf_gather_parts(&parts, &joined, 0);
-    const kf_form form = parts.form;
-    if (form == KF_FORM_COPY || form >= KF_FORM_COMPARE)
-        return false;
-    kf_row_choice choice = choose_rows(&joined, &parts, 0, true, gpu);
-    choice.cross = KF_NO_AXIS;
-    kf_traversal groups;
-    kf_gpu_select *select = encode_rows(launch, &groups, &joined, &parts, &choice);
-    kf_encode_joined(launch, select, plan, &joined, &parts.slots, &groups);
-    if (!choose_lean_kernel(launch, select, &groups, &joined, form))
-        return false;
-    launch->name = form == KF_FORM_BAND_FILL ? "band joined rows" : "mask joined rows";
-    return true;
+    const bool narrow = t->widest <= 2, rearranges = t->transposed || has_short_rows(t);
+    if (plan->term_count == 0)
+        return rearranges && (narrow || !t->outer);
+    if (plan->terms[0].kind == KF_TERM_MASK)
+        return narrow && (t->transposed ? t->ragged : t->row_bytes < KF_MASKED_ROW_BYTES);
+    return t->stepped || (rearranges && plan->layout.operands[KF_OUT].width <= 2 && (narrow || !t->outer));
+}
+
+/* Returns false if plain rows are best. */
+static bool schedule_large(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
+{
+    const bool has_rows = plan->layout.rank > 1;
+    if (has_rows && (kf_gpu_schedule_outer(launch, plan, gpu) || kf_gpu_schedule_box(launch, plan, gpu)))
+        return true;
+    const traits t = traits_of(&plan->layout);
+    if ((suits_joining(plan, &t) && kf_gpu_schedule_joined(launch, plan, gpu)) ||
+        (suits_tiles(plan, &t) && kf_gpu_schedule_tiles(launch, plan, gpu)))
+        return true;
+    return has_rows && kf_gpu_schedule_columns(launch, plan);
 }
 
 void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
 {
-    const kf_layout *layout = &plan->layout;
-    const bool large = kf_is_large(layout, gpu);
-    if (large && KF_FORCE == 2 && schedule_joined(launch, plan, gpu))
-        return;
-    if (large && KF_FORCE == 1 && kf_gpu_schedule_tiles(launch, plan, gpu))
-        return;
-    if (large && KF_FORCE != 3 && layout->rank > 1 &&
-        (kf_gpu_schedule_outer(launch, plan, gpu) || kf_gpu_schedule_box(launch, plan, gpu) ||
-         schedule_columns(launch, plan)))
-        return;
-    schedule_rows(launch, plan, large, gpu);
+    const bool large = kf_is_large(&plan->layout, gpu);
+    if (!large || !schedule_large(launch, plan, gpu))
+        kf_gpu_schedule_rows(launch, plan, large, gpu);
 }

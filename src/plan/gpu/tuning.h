@@ -45,7 +45,8 @@ enum {
     /* Groups start at sectors in rows of at least this many bytes. */
     KF_SECTORED_ROW_BYTES = 128,
 
-    /* An outer comparison walks this far down its column. */
+    /* An outer comparison walks this far down its column, and takes ragged rows if it can go the second
+       figure. */
     KF_OUTER_WALK = 16,
     KF_SHORTEST_OUTER_WALK = 3,
 
@@ -57,17 +58,34 @@ enum {
     /* Tiles, columns and walks take longer to plan, and pay from this many elements for each multiprocessor.
      */
     KF_LARGE_ELEMENTS = 2048,
-    KF_TILED_ROW_BYTES = 64, /* shorter rows are joined in a tile */
-    KF_RESIDENT_TILES = 6,   /* in a multiprocessor, so that some load while others store */
-    KF_TILE_ELEMENTS = 16384,
-    KF_RUN_BYTES = 48,
-    KF_CUT_ROW_BYTES = 1024,
-    KF_FORCE = 0,
-    KF_FEWEST_WHOLE = 16,
-    KF_CACHED_SECTORS = 65536,
-    KF_JOINED_ROW_BYTES = 2048,
+
+    /* Rows are joined if they are this long. Each row that a group meets is another test. In place, an axis
+       whose stride is past the third figure is walked instead, if it can be. */
+    KF_SHORTEST_JOINED_BYTES = 16,
+    KF_LONGEST_JOINED_BYTES = 400,
     KF_WALKED_ROW_BYTES = 2048,
+
+    /* Cut sectors go first in rows of at least this length, if one test serves this many walks. That took a
+       bf16 triangle from 1.27 times the limit to 1.12, but one with rows of 77 f32 from 1.8 to 2.2. */
+    KF_CUT_ROW_BYTES = 1024,
     KF_CUT_WALKS = 4,
+
+    /* Tiles need runs of this length in the output. They take rows that are shorter than the next figures: if
+       they are whole sectors, if not, under a mask, and in a concatenation. */
+    KF_TILED_RUN_BYTES = 256,
+    KF_SHORT_ROW_BYTES = 64,
+    KF_RAGGED_ROW_BYTES = 200,
+    KF_MASKED_ROW_BYTES = 24,
+    KF_JOINED_ROW_BYTES = 2048,
+    KF_RESIDENT_TILES = 6, /* in a multiprocessor, so that some load while others store */
+    KF_TILE_ELEMENTS = 16384,
+    KF_RUN_BYTES = 48, /* take as long as starting a run does */
+
+    /* A window places elements one by one if a sample has at most this many for each byte of their width. */
+    KF_SAMPLE_ELEMENTS = 10,
+    /* The rows of a window whose positions change along the cross axis meet in the cache, if they lie at most
+       this many elements apart. */
+    KF_CACHED_SECTORS = 65536,
 
     /* A lane of the tally kernel counts about this many bits, or bytes. A result has at most this many
        pieces, unless they would outgrow 32-bit indices. */

@@ -90,7 +90,7 @@ static kf_row_choice choose_rows(const kf_window_plan *plan, const kf_gpu *gpu)
 static bool choose_columns(kf_column_choice *columns, const kf_window_plan *plan, const kf_row_choice *rows,
                            const kf_gpu *gpu)
 {
-    if (KF_FORCE == 3 || rows->lane_bytes || !kf_is_large(&plan->layout, gpu))
+    if (rows->lane_bytes || !kf_is_large(&plan->layout, gpu))
         return false;
     kf_layout inside;
     kf_inside_layout(&inside, plan);
@@ -165,10 +165,17 @@ static bool gather_slots(kf_slots *slots, kf_gpu_placement *placements, const kf
     return gather_placements(placements, slots, plan, row);
 }
 
-bool kf_gpu_schedule_samples(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
+static bool has_small_samples(const kf_window_plan *plan)
 {
     const kf_layout *layout = &plan->layout;
-    if (KF_FORCE != 4 || plan->placement_count != 1 || !kf_is_large(layout, gpu))
+    const int64_t most = KF_SAMPLE_ELEMENTS * (int64_t)layout->operands[KF_OUT].width;
+    return plan->varying && kf_product(kf_first_axis(plan->varying), layout->extents) <= most;
+}
+
+static bool schedule_samples(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
+{
+    const kf_layout *layout = &plan->layout;
+    if (plan->placement_count != 1 || !kf_is_large(layout, gpu) || !has_small_samples(plan))
         return false;
     kf_slots slots;
     kf_gpu_placement placement;
@@ -193,7 +200,7 @@ bool kf_gpu_schedule_samples(kf_launch *launch, const kf_window_plan *plan, cons
            operands[KF_SLOT_TRUE].unit == width && placement.rule.stride % width == 0;
 }
 
-bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
+bool kf_gpu_add_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
 {
     const kf_layout *layout = &plan->layout;
     const kf_row_choice choice = choose_rows(plan, gpu);
@@ -219,8 +226,6 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
     window->rows.gaps &= !plan->writes || plan->placement_count == 0 || row_is_placed;
     window->vector_each = plan->placement_count == 1 && !choice.lane_bytes &&
                           has_vector_for_each_thread(&window->rows, layout, &choice);
-    window->fewest_whole =
-        window->rows.route == KF_ROUTE_VECTORS ? KF_FEWEST_WHOLE >> window->rows.spread : UINT8_MAX;
     window->writes = plan->writes;
     window->row_is_placed = row_is_placed;
     window->placement_count = (uint8_t)plan->placement_count;
@@ -233,6 +238,14 @@ bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const
     launch->blocks += kf_divide_up(warps, KF_BLOCK_WARPS);
     choose_kernel(launch, window, choice.lane_bytes != 0);
     return true;
+}
+
+void kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
+{
+    if (schedule_samples(launch, plan, gpu))
+        return;
+    kf_launch_begin(launch);
+    kf_gpu_add_window(launch, plan, gpu);
 }
 
 static kf_gpu_window *window_at(kf_launch *launch, kf_link link)

@@ -1,8 +1,6 @@
 /* The planner's thresholds, lowered so that the small cases that can be emulated are walked and tiled too. */
 #include_next "plan/gpu/tuning.h"
 
-#include <stdlib.h>
-#define KF_FORCE atoi(getenv("F"))
 #define KF_CUT_ROW_BYTES 128
 #define KF_CUT_WALKS 2
 #define KF_BUSY_WARPS 4
