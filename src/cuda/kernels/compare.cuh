@@ -12,20 +12,52 @@ namespace kerf
 
 constexpr uint32_t BYTE_SIGNS = 0x80808080;
 
-/* The top bit of each byte of each word. */
-template <class F>
-KF_DEVICE uint32_t top_bits(F word)
+/* Bytes are tested four at a time, with each one's answer in its top bit. This gathers the answers of a test
+   of two vectors' words. */
+template <class Test>
+KF_DEVICE uint32_t test_bytes(const vector &a, const vector &b, Test test)
 {
-    /* A multiplication lines four bits up in the top byte, which has room for two words. */
-    const auto byte = [&](int k) {
-        return (((word(k) & BYTE_SIGNS) >> 4 | (word(k + 1) & BYTE_SIGNS)) * 0x204081) >> 24;
-    };
-    return byte(0) | byte(2) << 8;
+    uint32_t bits = 0;
+#pragma unroll
+    for (int k = 3; k >= 0; k--)
+        bits = __dp4a(test(a.words[k], b.words[k]) & BYTE_SIGNS, k % 2 ? 0x80402010U : 0x08040201U,
+                      k == 1 ? bits << 8 : bits);
+    return bits >> 7;
+}
+
+/* Compares the low seven bits. */
+KF_DEVICE uint32_t exceeds(uint32_t a, uint32_t b)
+{
+    return (a & ~BYTE_SIGNS) + (~b & ~BYTE_SIGNS);
+}
+
+template <int Relation, bool Signed>
+KF_DEVICE uint32_t integer_bytes_hold(uint32_t a, uint32_t b)
+{
+    if constexpr (Relation == KERF_EQ)
+        return ~(exceeds(a ^ b, 0) | (a ^ b));
+    else if constexpr (Relation == KERF_LT)
+        return (Signed ? a & ~b : ~a & b) | (~(a ^ b) & exceeds(b, a));
+    else
+        return ~integer_bytes_hold<KERF_LT, Signed>(b, a);
+}
+
+/* For signs and magnitudes, with two zeros and no NaN. */
+template <int Relation>
+KF_DEVICE uint32_t float_bytes_hold(uint32_t a, uint32_t b)
+{
+    if constexpr (Relation == KERF_EQ)
+        return ~(exceeds(a ^ b, 0) | ((a ^ b) & exceeds(a, 0)));
+    else if constexpr (Relation == KERF_LT)
+        return (a & b & exceeds(a, b)) | (a & ~b & exceeds(a | b, 0)) | (~a & ~b & exceeds(b, a));
+    else
+        return ~float_bytes_hold<KERF_LT>(b, a);
 }
 
 KF_DEVICE uint32_t nonzero_bytes(const vector &v)
 {
-    return top_bits([&](int k) { return ((v.words[k] & ~BYTE_SIGNS) + ~BYTE_SIGNS) | v.words[k]; });
+    return test_bytes(v, {},
+                      [](uint32_t a, uint32_t b) { return ~integer_bytes_hold<KERF_EQ, false>(a, b); });
 }
 
 KF_DEVICE float from_f16(uint16_t bits)
@@ -71,51 +103,25 @@ KF_DEVICE uint32_t relate(const vector &a, const vector &b)
     return bits;
 }
 
-/* Changes 8-bit floats into unsigned bytes in the same order, with one zero. Returns which are NaN. */
-KF_DEVICE uint32_t order_small_floats(vector &v, bool has_infinity)
+template <int Relation>
+KF_DEVICE uint32_t relate_small_floats(const vector &a, const vector &b, int dtype)
 {
-    const uint32_t to_overflow = has_infinity ? 0x03030303 : 0x01010101;
-    const uint32_t nans = top_bits([&](int k) { return (v.words[k] & ~BYTE_SIGNS) + to_overflow; });
-#pragma unroll
-    for (uint32_t &word : v.words) {
-        const uint32_t magnitudes = word & ~BYTE_SIGNS;
-        const uint32_t negative = ((word & BYTE_SIGNS) >> 7) * 0xFF;
-        word = ((BYTE_SIGNS - magnitudes) & negative) | ((BYTE_SIGNS | magnitudes) & ~negative);
-    }
-    return nans;
-}
-
-KF_DEVICE uint32_t bytes_at_least(const vector &a, const vector &b)
-{
-    return top_bits([&](int k) {
-        const uint32_t low_at_least = (a.words[k] | BYTE_SIGNS) - (b.words[k] & ~BYTE_SIGNS);
-        return (a.words[k] & ~b.words[k]) | (~(a.words[k] ^ b.words[k]) & low_at_least);
+    const uint32_t last_number = dtype == KERF_F8_E5M2 ? 0x7C7C7C7C : 0x7E7E7E7E;
+    return test_bytes(a, b, [&](uint32_t x, uint32_t y) {
+        const uint32_t nan = exceeds(x, last_number) | (Relation == KERF_EQ ? 0 : exceeds(y, last_number));
+        return float_bytes_hold<Relation>(x, y) & ~nan;
     });
 }
 
-KF_DEVICE vector operator^(vector a, const vector &b)
+template <int Relation, int W, bool Signed>
+KF_DEVICE uint32_t relate_integers(const vector &a, const vector &b)
 {
-#pragma unroll
-    for (int k = 0; k < 4; k++)
-        a.words[k] ^= b.words[k];
-    return a;
-}
-
-template <int Relation>
-KF_DEVICE uint32_t relate_bytes(vector a, vector b, int dtype)
-{
-    uint32_t nans = 0;
-    if (dtype >= KERF_F8_E4M3) {
-        nans = order_small_floats(a, dtype == KERF_F8_E5M2) | order_small_floats(b, dtype == KERF_F8_E5M2);
-    } else if (Relation != KERF_EQ && dtype == KERF_I8) {
-        const vector signs = {{BYTE_SIGNS, BYTE_SIGNS, BYTE_SIGNS, BYTE_SIGNS}};
-        a = a ^ signs;
-        b = b ^ signs;
-    }
-    const uint32_t bits = Relation == KERF_EQ   ? ~nonzero_bytes(a ^ b)
-                          : Relation == KERF_LT ? ~bytes_at_least(a, b)
-                                                : bytes_at_least(b, a);
-    return bits & ~nans & WHOLE<1>;
+    if constexpr (W == 1)
+        return test_bytes(a, b,
+                          [](uint32_t x, uint32_t y) { return integer_bytes_hold<Relation, Signed>(x, y); });
+    else
+        return relate<Relation, W,
+                      as<std::conditional_t<Signed, std::make_signed_t<element<W>>, element<W>>>>(a, b);
 }
 
 /* One bit for each pair of parts, of at most two pairs. */
@@ -130,17 +136,16 @@ KF_DEVICE auto with_dtype(const kf_term &term, F use)
 {
     using pair = const vector &;
     const int dtype = term.dtype;
-    if constexpr (W == 1) {
-        return use([&](pair a, pair b) { return relate_bytes<Relation>(a, b, dtype); });
-    } else if constexpr (W == 16) {
+    if constexpr (W == 16) {
         return use([&](pair a, pair b) { return join_parts(relate<Relation, 8, from_f64>(a, b), term); });
     } else {
         if (dtype <= KERF_I64 && Relation != KERF_EQ)
-            return use(
-                [](pair a, pair b) { return relate<Relation, W, as<std::make_signed_t<element<W>>>>(a, b); });
+            return use([](pair a, pair b) { return relate_integers<Relation, W, true>(a, b); });
         if (dtype <= KERF_U64)
-            return use([](pair a, pair b) { return relate<Relation, W, as<element<W>>>(a, b); });
-        if constexpr (W == 2) {
+            return use([](pair a, pair b) { return relate_integers<Relation, W, false>(a, b); });
+        if constexpr (W == 1) {
+            return use([&](pair a, pair b) { return relate_small_floats<Relation>(a, b, dtype); });
+        } else if constexpr (W == 2) {
             if (dtype == KERF_F16)
                 return use([](pair a, pair b) { return relate<Relation, 2, from_f16>(a, b); });
             return use([](pair a, pair b) { return relate<Relation, 2, from_bf16>(a, b); });
