@@ -9,6 +9,7 @@ subdir('cuda')
 
 # The emulator in the tests compiles these again.
 gpu_planner_sources = files(
+  'plan/gpu/bit_tiles.c',
   'plan/gpu/box.c',
   'plan/gpu/column_choice.c',
   'plan/gpu/columns.c',

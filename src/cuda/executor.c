@@ -16,6 +16,7 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_COMPARE_STRIPS_2] = &kf_compare_strips_2,
     [KF_KERNEL_COMPARE_STRIPS_4] = &kf_compare_strips_4,
     [KF_KERNEL_COMPARE_STRIPS_8] = &kf_compare_strips_8,
+    [KF_KERNEL_COMPARE_STRIPS_16] = &kf_compare_strips_16,
     [KF_KERNEL_COMPARE_OUTER] = &kf_compare_outer,
     [KF_KERNEL_MASK_COLUMNS] = &kf_mask_columns,
     [KF_KERNEL_SELECT_COLUMNS] = &kf_select_columns,
@@ -30,6 +31,10 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_WINDOW_LIST] = &kf_window_list,
     [KF_KERNEL_WINDOW_LIST_LONG] = &kf_window_list_long,
     [KF_KERNEL_EXCHANGE] = &kf_exchange,
+    [KF_KERNEL_EXCHANGE_ROWS] = &kf_exchange_rows,
+    [KF_KERNEL_MASK_BIT_TILES] = &kf_mask_bit_tiles,
+    [KF_KERNEL_COMPARE_BIT_TILES] = &kf_compare_bit_tiles,
+    [KF_KERNEL_TALLY_ROWS] = &kf_tally_rows,
     [KF_KERNEL_TALLY] = &kf_tally,
     [KF_KERNEL_TALLY_SHORT] = &kf_tally_short,
     [KF_KERNEL_TALLY_COLUMNS] = &kf_tally_columns,
@@ -61,6 +66,13 @@ static kerf_status run_exchange(kerf_context *ctx, const kf_layout *layout)
     kf_launch launch;
     kf_gpu_schedule_exchange(&launch, layout);
     return run(ctx, &launch);
+}
+
+static kerf_status run_mirror(kerf_context *ctx, const kf_select_plan *plan, bool *done)
+{
+    kf_launch launch;
+    *done = kf_gpu_schedule_mirror(&launch, plan, kf_cuda_gpu(ctx));
+    return *done ? run(ctx, &launch) : KERF_OK;
 }
 
 static kerf_status run_list(kerf_context *ctx, kf_launch *launch)
@@ -110,13 +122,27 @@ static kerf_status fill_bytes(kerf_context *ctx, void *data, int64_t bytes, int 
     return kf_engine_fill(ctx, &run, kerf_int(value));
 }
 
+/* Sets results to those of no elements. */
+static kerf_status start_results(kerf_context *ctx, void *out, int64_t count, kf_reduction reduction)
+{
+    const int64_t width = reduction == KF_REDUCE_COUNT ? sizeof(int64_t) : 1;
+    return fill_bytes(ctx, out, count * width, reduction == KF_REDUCE_ALL);
+}
+
 static kerf_status run_tally(kerf_context *ctx, const kf_tally_plan *plan)
 {
     kf_launch launch;
-    const int64_t width = plan->reduction == KF_REDUCE_COUNT ? sizeof(int64_t) : 1;
     if (kf_gpu_schedule_tally(&launch, plan))
-        TRY(fill_bytes(ctx, plan->out, plan->outer * plan->columns * width,
-                       plan->reduction == KF_REDUCE_ALL));
+        TRY(start_results(ctx, plan->out, plan->outer * plan->columns, plan->reduction));
+    return run(ctx, &launch);
+}
+
+static kerf_status run_row_tally(kerf_context *ctx, const kf_row_tally_plan *plan)
+{
+    kf_launch launch;
+    const kf_operand *results = &plan->layout.operands[KF_OUT];
+    if (kf_gpu_schedule_row_tally(&launch, plan))
+        TRY(start_results(ctx, results->base, results->size / results->width, plan->reduction));
     return run(ctx, &launch);
 }
 
@@ -128,5 +154,13 @@ static kerf_status run_compact(kerf_context *ctx, const kf_compact_plan *plan)
     return run(ctx, &launch);
 }
 
-const kf_executor kf_cuda_executor = {run_select, run_exchange,           run_windows,
-                                      run_tally,  kf_gpu_compact_scratch, run_compact};
+const kf_executor kf_cuda_executor = {
+    .select = run_select,
+    .exchange = run_exchange,
+    .mirror = run_mirror,
+    .window = run_windows,
+    .tally = run_tally,
+    .row_tally = run_row_tally,
+    .compact_scratch = kf_gpu_compact_scratch,
+    .compact = run_compact,
+};

@@ -1,6 +1,7 @@
 # The tests also run these two on the host, under an emulator.
 executor_source = files('executor.c')
 kernel_names = [
+  'bit_tiles',
   'box',
   'columns',
   'compact',
@@ -8,6 +9,7 @@ kernel_names = [
   'exchange',
   'outer',
   'planes',
+  'row_tally',
   'rows',
   'samples',
   'strips',

@@ -1,6 +1,6 @@
 /* Both halves of the count engine work on a dense run of truths. Unless the condition is one already, the
    select engine first writes it out as bits. That pass takes every kind of condition and layout, and leaves
-   an eighth of a byte for each element. */
+   an eighth of a byte for each element. An executor may also tally one comparison along rows directly. */
 #include "core/buffer.h"
 #include "core/error.h"
 #include "core/geometry.h"
@@ -65,6 +65,30 @@ static kerf_status deliver(kerf_context *ctx, const kerf_tensor *out, const kerf
                                        : kf_engine_mask(ctx, out, &is_true);
 }
 
+/* The results are turned as the order says. */
+static kerf_status tally(kerf_context *ctx, workspace *space, const kf_reduce_request *request,
+                         kf_tally_plan *plan, const kf_tally_order *order, kerf_tensor results)
+{
+    const kf_executor *executor = ctx->backend->executor;
+    const kerf_condition *condition = request->condition;
+    plan->out = results.data;
+    if (!kf_find_truths(&plan->truths, condition, &order->truths, order->turned) ||
+        (plan->truths.width && (plan->columns > 1 || plan->length < KF_SHORTEST_BYTE_ROW)) ||
+        !kf_are_apart(&results, condition->terms[0].a)) {
+        kf_row_tally_plan rows;
+        kf_turn(&results, order->turned);
+        if (executor->row_tally && kf_plan_row_tally(&rows, request, &results)) {
+            kf_report_layout(&ctx->report, &rows.layout);
+            ctx->report.element_bytes = rows.layout.operands[rows.row].width;
+            return executor->row_tally(ctx, &rows);
+        }
+        TRY(pack_condition(ctx, space, &plan->truths, condition, order->truths, order->turned));
+    }
+    ctx->report.element_bytes = plan->truths.width;
+    ctx->report.merged = (kf_shape){3, {plan->columns, plan->length, plan->outer}};
+    return executor->tally(ctx, plan);
+}
+
 static kerf_status reduce(kerf_context *ctx, workspace *space, const kf_reduce_request *request)
 {
     if (kf_is_empty(request->shape.rank, request->shape.extents))
@@ -77,16 +101,7 @@ static kerf_status reduce(kerf_context *ctx, workspace *space, const kf_reduce_r
     kf_turn(&out, order.turned);
     const kerf_tensor *target = &out;
     TRY(choose_target(ctx, &target, &space->out, order.results));
-    plan.out = target->data;
-
-    const kerf_condition *condition = request->condition;
-    if (!kf_find_truths(&plan.truths, condition, &order.truths, order.turned) ||
-        (plan.truths.width && (plan.columns > 1 || plan.length < KF_SHORTEST_BYTE_ROW)) ||
-        !kf_are_apart(target, condition->terms[0].a))
-        TRY(pack_condition(ctx, space, &plan.truths, condition, order.truths, order.turned));
-    ctx->report.element_bytes = plan.truths.width;
-    ctx->report.merged = (kf_shape){3, {plan.columns, plan.length, plan.outer}};
-    TRY(ctx->backend->executor->tally(ctx, &plan));
+    TRY(tally(ctx, space, request, &plan, &order, *target));
     return deliver(ctx, &out, target);
 }
 

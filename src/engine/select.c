@@ -66,11 +66,23 @@ static kerf_status run_swapped(kerf_context *ctx, kerf_tensor out, kerf_tensor i
     return KERF_OK;
 }
 
+static kerf_status run_mirrored(kerf_context *ctx, const kf_select_request *request)
+{
+    const kf_executor *executor = ctx->backend->executor;
+    bool done = false;
+    kf_select_plan plan;
+    if (executor->mirror && kf_plan_select(&plan, request)) {
+        kf_report_layout(&ctx->report, &plan.layout);
+        TRY(executor->mirror(ctx, &plan, &done));
+    }
+    return done ? KERF_OK : run_swapped(ctx, *request->out, *request->if_true.as.tensor);
+}
+
 kerf_status kf_engine_select(kerf_context *ctx, const kf_select_request *request)
 {
     if (request->strategy == KF_STAGED)
         return run_staged(ctx, *request);
     if (request->strategy == KF_SWAPPED)
-        return run_swapped(ctx, *request->out, *request->if_true.as.tensor);
+        return run_mirrored(ctx, request);
     return run_plan(ctx, request);
 }

@@ -3,6 +3,8 @@
 #include "core/geometry.h"
 #include "core/operands.h"
 #include "core/view.h"
+#include "plan/overlap.h"
+#include "plan/term.h"
 
 static double bits_in(const kerf_tensor *t)
 {
@@ -53,6 +55,57 @@ void kf_plan_tally(kf_tally_plan *plan, kf_tally_order *order, const kf_reduce_r
     const kerf_dtype dtype = request->reduction == KF_REDUCE_COUNT ? KERF_I64 : KERF_BOOL;
     order->results = kf_row_major(dtype, out->device, rank, out->shape);
     kf_pack_like(&order->results, model, 0);
+}
+
+static bool is_apart_from_inputs(const kerf_tensor *results, const kerf_condition *condition)
+{
+    kf_operands found;
+    found.count = 0;
+    kf_find_in_condition(&found, (kerf_condition *)condition);
+    bool apart = true;
+    for (int i = 0; i < found.count; i++)
+        apart &= kf_are_apart(results, *found.slots[i]);
+    return apart;
+}
+
+static bool has_long_rows(const kf_row_tally_plan *plan)
+{
+    const kf_layout *layout = &plan->layout;
+    for (int i = 0; i < layout->operand_count; i++) {
+        const kf_operand *o = &layout->operands[i];
+        if (kf_layout_alignment(layout, i, 0) < o->width || (i != plan->row && o->strides[0] != 0))
+            return false;
+    }
+    const kf_operand *row = &layout->operands[plan->row];
+    return row->strides[0] <= kf_min((int64_t)KF_COMBED_COLUMNS * row->width, KF_LONGEST_COMBED_STEP) &&
+           layout->extents[0] * row->strides[0] >= KF_SHORTEST_BYTE_ROW;
+}
+
+bool kf_plan_row_tally(kf_row_tally_plan *plan, const kf_reduce_request *request, const kerf_tensor *results)
+{
+    if (request->condition->count != 1 || !is_apart_from_inputs(results, request->condition))
+        return false;
+    kf_layout *layout = &plan->layout;
+    kf_term *term = &plan->term;
+    kf_layout_init(layout, request->shape.rank, request->shape.extents);
+    kf_layout_append(layout, results);
+    kf_lower_term(term, layout, &request->condition->terms[0]);
+    if (term->kind == KF_TERM_MASK && layout->operands[term->a].width) {
+        term->kind = KF_TERM_COMPARE;
+        term->negated ^= true;
+        term->dtype = KERF_U8;
+        term->relation = KERF_EQ;
+        term->as.constant = (kf_element){{0, 0}};
+    }
+    if (term->kind != KF_TERM_COMPARE || term->a == term->b)
+        return false;
+    const bool right_is_larger =
+        term->b != KF_NO_OPERAND && layout->operands[term->b].size > layout->operands[term->a].size;
+    plan->row = right_is_larger ? term->b : term->a;
+    plan->reduction = request->reduction;
+    kf_layout_merge(layout);
+    kf_layout_follow(layout, plan->row);
+    return has_long_rows(plan);
 }
 
 bool kf_find_truths(kf_truths *truths, const kerf_condition *condition, const kerf_tensor *dense,

@@ -1,18 +1,19 @@
-/* The count engine's plans. Their kernels meet only one layout, a dense run of truths. That is the caller's
-   own mask where it can be, and otherwise bits that the select engine first writes to scratch memory. Results
-   are dense and aligned. */
+/* The count engine's plans. Their kernels mostly meet only one layout, a dense run of truths. That is the
+   caller's own mask where it can be, and otherwise bits that the select engine first writes to scratch
+   memory. Results are dense and aligned. */
 #ifndef KERF_PLAN_COUNT_H
 #define KERF_PLAN_COUNT_H
 
 #include "core/request.h"
-#include "plan/layout.h"
+#include "plan/select.h"
 
 enum {
     KF_TRUTH_ALIGNMENT = 16,
     KF_TRUTH_BYTES = 32, /* the least size of a run. Scratch memory is padded to a multiple of it */
     /* Up to this many columns are counted one at a time, each through a comb that hides the others. */
     KF_COMBED_COLUMNS = 8,
-    /* Bytes are tallied where they lie only in rows of at least this length. */
+    KF_LONGEST_COMBED_STEP = 32, /* in bytes. A longer one skips memory that a comb would read */
+    /* Elements are tallied where they lie only in rows of at least this many bytes. */
     KF_SHORTEST_BYTE_ROW = 256
 };
 
@@ -31,6 +32,16 @@ typedef struct kf_tally_plan {
     kf_reduction reduction;
     void *out; /* i64 for a count, else bool */
 } kf_tally_plan;
+
+/* A tally that needs no truths. Its condition is one comparison, of a tensor whose axis 0 is reduced and
+   nearly dense, with a value that is steady along that axis. Both are aligned. The results are operand
+   KF_OUT. */
+typedef struct kf_row_tally_plan {
+    kf_term term;
+    int row; /* the operand that varies along axis 0 */
+    kf_reduction reduction;
+    kf_layout layout;
+} kf_row_tally_plan;
 
 /* Truth i stands for element i of the layout, counted with axis 0 fastest. The layout has elements.
 
@@ -54,6 +65,9 @@ typedef struct kf_tally_order {
 
 /* Sets all of the plan but its truths and out. The request's shape has elements. */
 void kf_plan_tally(kf_tally_plan *plan, kf_tally_order *order, const kf_reduce_request *request);
+
+/* For results that are dense in some order. Returns false if the request is not of this kind. */
+bool kf_plan_row_tally(kf_row_tally_plan *plan, const kf_reduce_request *request, const kerf_tensor *results);
 
 /* Returns false unless the condition is only a mask that, once turned, lies as the dense tensor does. */
 bool kf_find_truths(kf_truths *truths, const kerf_condition *condition, const kerf_tensor *dense,

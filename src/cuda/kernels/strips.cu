@@ -7,19 +7,21 @@
 namespace kerf
 {
 
-/* One bit for each element of a lane's vectors. */
+/* One bit for each element of a lane's vectors. Each vector's bits start a byte. */
 template <int W>
 struct masks {
+    static constexpr int PITCH = W == 1 ? 16 : 8;
+
     std::conditional_t<W == 1, uint64_t, uint32_t> bits = 0;
 
     KF_DEVICE uint32_t operator[](int k) const
     {
-        return uint32_t(bits >> k * ELEMENTS<W>) & WHOLE<W>;
+        return uint32_t(bits >> k * PITCH) & WHOLE<W>;
     }
 
     KF_DEVICE void add(int k, uint32_t mask)
     {
-        bits |= decltype(bits){mask} << k * ELEMENTS<W>;
+        bits |= decltype(bits){mask} << k * PITCH;
     }
 };
 
@@ -110,8 +112,10 @@ class strip_lane
         test(term);
         if (rows_.width == W)
             store_vectors();
+        else if (rows_.width == 0 && __any_sync(ALL, (valid_[0] & valid_[KF_STRIP - 1]) != WHOLE<W>))
+            store_some_bits();
         else if (rows_.width == 0)
-            store_bits();
+            store_all_bits();
         else if constexpr (W > 1)
             store_bytes();
     }
@@ -182,24 +186,37 @@ class strip_lane
         }
     }
 
-    /* Each 2W lanes hold one word between them. */
-    KF_DEVICE void store_bits() const
+    /* Puts the fields of each few lanes side by side. */
+    template <int Lanes, class T>
+    static KF_DEVICE T joined(T fields)
     {
-        const uint32_t place = lane() % (2 * W) * ELEMENTS<W>;
-        const uint64_t out = address(KF_SLOT_OUT);
-        const bool whole = !__any_sync(ALL, (valid_[0] & valid_[KF_STRIP - 1]) != WHOLE<W>);
-        const auto joined = [&](uint32_t field) {
-            uint32_t word = field << place;
+        fields <<= lane() % Lanes * ELEMENTS<W>;
 #pragma unroll
-            for (int partner = 1; partner < 2 * W; partner *= 2)
-                word |= __shfl_xor_sync(ALL, word, partner);
-            return word;
-        };
+        for (int partner = 1; partner < Lanes; partner *= 2)
+            fields |= __shfl_xor_sync(ALL, fields, partner);
+        return fields;
+    }
+
+    /* The warp owns every word that it reaches, so lanes need only make up whole bytes. */
+    KF_DEVICE void store_all_bits() const
+    {
+        constexpr int pitch = masks<W>::PITCH, lanes = pitch / ELEMENTS<W>;
+        const auto bits = joined<lanes>(truths_.bits);
+        const uint64_t out = address(KF_SLOT_OUT) / 8;
+#pragma unroll
+        for (int k = 0; k < KF_STRIP; k++)
+            if (lane() % lanes == 0)
+                memory<element<pitch / 8>>(out + k * (team_ * ELEMENTS<W> / 8)) = bits >> k * pitch;
+    }
+
+    /* Each 2W lanes hold one word between them. */
+    KF_DEVICE void store_some_bits() const
+    {
+        const uint64_t out = address(KF_SLOT_OUT);
 #pragma unroll
         for (int k = 0; k < KF_STRIP; k++) {
-            const uint32_t bits = joined(truths_[k]);
-            const uint32_t valid = whole ? ALL : joined(valid_[k]);
-            if (place == 0)
+            const uint32_t bits = joined<2 * W>(truths_[k]), valid = joined<2 * W>(valid_[k]);
+            if (lane() % (2 * W) == 0)
                 store_in_word(out + k * team_ * ELEMENTS<W>, bits, valid);
         }
     }
@@ -229,3 +246,4 @@ const kf_cuda_kernel kf_compare_strips_1 = kerf::entry(kerf::compare_strips<1>);
 const kf_cuda_kernel kf_compare_strips_2 = kerf::entry(kerf::compare_strips<2>);
 const kf_cuda_kernel kf_compare_strips_4 = kerf::entry(kerf::compare_strips<4>);
 const kf_cuda_kernel kf_compare_strips_8 = kerf::entry(kerf::compare_strips<8>);
+const kf_cuda_kernel kf_compare_strips_16 = kerf::entry(kerf::compare_strips<16>);

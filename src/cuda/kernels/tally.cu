@@ -1,5 +1,5 @@
 /* any, all and count, of a dense run of truths. For all, the planner has flipped them. */
-#include "cuda/kernels/truths.cuh"
+#include "cuda/kernels/teams.cuh"
 
 namespace kerf
 {
@@ -8,37 +8,14 @@ using tally_block = block<sizeof(kf_gpu_tally)>;
 
 KF_DEVICE void store_result(const kf_gpu_tally &plan, int64_t result, uint32_t count, bool adds)
 {
-    if (adds && count == 0)
-        return;
-    if (plan.reduction != KF_REDUCE_COUNT)
-        static_cast<uint8_t *>(plan.out)[result] = (count > 0) == (plan.reduction == KF_REDUCE_ANY);
-    else if (adds)
-        atomicAdd(static_cast<unsigned long long *>(plan.out) + result, count);
-    else
-        static_cast<int64_t *>(plan.out)[result] = count;
+    const int shift = plan.reduction == KF_REDUCE_COUNT ? 3 : 0;
+    store_count(reinterpret_cast<uint64_t>(plan.out) + (result << shift), plan.reduction, count, adds);
 }
-
-/* A thread's part in the work. Teams past the last piece have no rows. */
-struct share {
-    int team, member;
-    int64_t unit, first_row;
-    int32_t rows;
-
-    KF_DEVICE explicit share(const kf_gpu_tally &plan)
-        : team(1 << plan.team_shift), member(int(lane()) & (team - 1))
-    {
-        const uint64_t number = thread_in_grid() >> plan.team_shift;
-        const auto piece = int64_t(quotient(number, plan.by_units));
-        unit = int64_t(number) - piece * plan.units;
-        first_row = piece * plan.piece_length;
-        rows = int32_t(kf_clamp(plan.length - first_row, 0, plan.piece_length));
-    }
-};
 
 /* The truth in one row of a result of a combed tally. */
 KF_DEVICE int64_t truth_of(const kf_gpu_tally &plan, int64_t result, int64_t row)
 {
-    return result + (int64_t(quotient(result, plan.by_row)) * (plan.length - 1) + row) * plan.columns;
+    return result + (int64_t(quotient(result, plan.by_row)) * (plan.teams.length - 1) + row) * plan.columns;
 }
 
 /* For results whose truths all lie within 32. A thread stays in one column. */
@@ -46,9 +23,9 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS) tally_short(const __grid_con
 {
     const kf_gpu_tally &plan = *enter(given).at<kf_gpu_tally>(0);
     const int64_t result = int64_t{blockIdx.x} * plan.busy_threads * KF_SHORT_RUNS + threadIdx.x;
-    const int32_t left = threadIdx.x < plan.busy_threads ? narrowed(plan.units - result) : 0;
+    const int32_t left = threadIdx.x < plan.busy_threads ? narrowed(plan.teams.units - result) : 0;
     const int64_t first = truth_of(plan, result, 0);
-    const auto step = int32_t(plan.busy_threads * uint32_t(plan.length));
+    const auto step = int32_t(plan.busy_threads * uint32_t(plan.teams.length));
 
     await_turn();
     const word_reader<0> words(plan.truths, first >> 5, KF_SHORT_RUNS * step / 32 + 2);
@@ -71,9 +48,8 @@ KF_DEVICE uint32_t count_share(const kf_gpu_tally &plan, const share &own, int64
     const auto first = int32_t(truth & 31), last = first + (own.rows - 1) * int32_t(columns) + 1;
     const int32_t word_count = (last + 31) >> 5;
     const word_reader<W> words(plan.truths, truth >> 5, word_count);
-    /* Where the comb's first tooth falls in the lane's next word, and how far that moves on. */
-    uint32_t tooth = (first + 32 * own.member * (columns - 1)) % columns;
-    const uint32_t drift = 32 * own.team * (columns - 1) % columns;
+    teeth comb((first + 32 * own.member * (columns - 1)) % columns, 32 * own.team * (columns - 1) % columns,
+               columns);
     uint32_t count = 0;
 #pragma unroll 1
     for (int32_t i = own.member; i < word_count; i += batch * own.team) {
@@ -85,8 +61,7 @@ KF_DEVICE uint32_t count_share(const kf_gpu_tally &plan, const share &own, int64
         for (int b = 0; b < batch; b++) {
             const int32_t start = 32 * (i + b * own.team);
             const uint32_t wanted = first_elements(last - start) & (start == 0 ? ALL << first : ALL);
-            count += __popc(loaded[b] & wanted & (Combed ? plan.comb << tooth : ALL));
-            tooth = min(tooth + drift, tooth + drift - columns);
+            count += __popc(loaded[b] & wanted & (Combed ? plan.comb << comb.next() : ALL));
         }
     }
     return count;
@@ -97,7 +72,7 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
     tally(const __grid_constant__ tally_block given)
 {
     const kf_gpu_tally &plan = *enter(given).at<kf_gpu_tally>(0);
-    const share own(plan);
+    const share own(plan.teams);
     const int64_t truth = truth_of(plan, own.unit, own.first_row);
 
     await_turn();
@@ -108,7 +83,7 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
                                    : count_share<0, false>(plan, own, truth);
     count = team_sum(count, own.team);
     if (own.member == 0 && own.rows > 0)
-        store_result(plan, own.unit, count, plan.pieces > 1);
+        store_result(plan, own.unit, count, plan.teams.pieces > 1);
 }
 
 /* Adds up 32 columns in a lane's rows. Byte b of counters[k] is column 8 b + k. */
@@ -143,13 +118,13 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS) tally_columns(const __grid_c
     __shared__ uint32_t posted[KF_BLOCK_THREADS][9];
     __shared__ int64_t first_results[KF_BLOCK_THREADS];
     const kf_gpu_tally &plan = *enter(given).at<kf_gpu_tally>(0);
-    const share own(plan);
+    const share own(plan.teams);
     const auto outer = int64_t(quotient(own.unit, plan.by_row));
     const int64_t column = (own.unit - outer * ((plan.columns + 31) >> 5)) * 32;
 
     await_turn();
     uint32_t counters[8] = {};
-    add_rows(counters, plan, own, (outer * plan.length + own.first_row) * plan.columns + column);
+    add_rows(counters, plan, own, (outer * plan.teams.length + own.first_row) * plan.columns + column);
 #pragma unroll
     for (int k = 0; k < 8; k++)
         posted[threadIdx.x][k] = counters[k];
@@ -165,7 +140,7 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS) tally_columns(const __grid_c
         for (int member = 1; member < own.team; member++)
             count += reinterpret_cast<const uint8_t *>(posted[leader + member])[byte];
         if (lane() < posted[leader][8])
-            store_result(plan, first_results[leader] + lane(), count, plan.pieces > 1);
+            store_result(plan, first_results[leader] + lane(), count, plan.teams.pieces > 1);
     }
 }
 

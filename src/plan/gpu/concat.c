@@ -57,7 +57,7 @@ static bool cuts_short_rows(const kf_tiling *t, int joined)
     for (int i = 1; i < t->count; i++)
         cuts |= t->stagings[i].extents[joined] * stride;
     return cuts % KF_SECTOR_BYTES != 0 && stride == kf_product(joined, t->layout->extents) * out->width &&
-           stride * t->layout->extents[joined] <= KF_JOINED_ROW_BYTES;
+           stride * t->layout->extents[joined] <= KF_WHOLE_ROW_BYTES;
 }
 
 static bool encode(kf_launch *launch, const kf_tiling *t, int joined)
@@ -97,7 +97,7 @@ bool kf_gpu_schedule_concat(kf_launch *launch, kf_layout *layout, const kf_windo
     const int joined = lay_out(layout, &whole, axis, requests, count);
     if (!kf_is_large(layout, gpu))
         return false;
-    kf_tiling t = {.layout = layout, .whole_axes = joined + 1, .count = count + 1};
+    kf_tiling t = {.layout = layout, .whole_axes = joined + 1, .may_overlap = true, .count = count + 1};
     for (int i = 0; i <= count; i++) {
         if (!kf_begin_staging(&t.stagings[i], layout, &layout->operands[i], i == KF_OUT))
             return false;

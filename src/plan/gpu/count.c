@@ -1,4 +1,5 @@
 #include "plan/gpu/schedule.h"
+#include "plan/gpu/select.h"
 #include "plan/gpu/tuning.h"
 
 static kf_gpu_truths encode_truths(const kf_truths *truths)
@@ -15,45 +16,47 @@ static kf_gpu_truths encode_truths(const kf_truths *truths)
 
 /* Shares out the rows of each unit of work: first among the lanes of a team, and then among teams. Returns
    the number of threads. */
-static int64_t form_teams(kf_gpu_tally *tally, int64_t units, int64_t lanes, int largest_team)
+static int64_t form_teams(kf_gpu_teams *teams, int64_t units, int64_t lanes, int largest_team)
 {
-    tally->team_shift = (uint8_t)kf_log2_up((uint64_t)kf_min(lanes, largest_team));
-    tally->piece_length = kf_divide_up(tally->length, kf_divide_up(lanes, largest_team));
-    tally->pieces = kf_divide_up(tally->length, tally->piece_length);
-    tally->units = units;
-    tally->by_units = kf_far_divider_of((uint64_t)units);
-    return units * tally->pieces << tally->team_shift;
+    teams->shift = (uint8_t)kf_log2_up((uint64_t)kf_min(lanes, largest_team));
+    /* A piece gives each of its lanes as many rows. */
+    const int64_t turns = kf_divide_up(teams->length, kf_divide_up(lanes, largest_team) << teams->shift);
+    teams->piece_length = turns << teams->shift;
+    teams->pieces = kf_divide_up(teams->length, teams->piece_length);
+    teams->units = units;
+    teams->by_units = kf_far_divider_of((uint64_t)units);
+    return units * teams->pieces << teams->shift;
 }
 
 static int64_t share_short_runs(kf_gpu_tally *tally, int64_t results)
 {
-    tally->comb &= UINT32_MAX >> (KF_GROUP - 1 - (tally->length - 1) * tally->columns);
-    tally->units = results;
-    tally->pieces = 1;
+    tally->comb &= UINT32_MAX >> (KF_GROUP - 1 - (tally->teams.length - 1) * tally->columns);
+    tally->teams.units = results;
+    tally->teams.pieces = 1;
     tally->busy_threads = (uint32_t)(KF_BLOCK_THREADS / tally->columns * tally->columns);
     return kf_divide_up(results, (int64_t)tally->busy_threads * KF_SHORT_RUNS) * KF_BLOCK_THREADS;
 }
 
 static int64_t share_runs(kf_gpu_tally *tally, int64_t results)
 {
-    const int64_t truths = tally->length * tally->columns;
+    const int64_t truths = tally->teams.length * tally->columns;
     const int64_t lanes =
         kf_divide_up(truths, tally->truths.width ? KF_TALLY_LANE_BYTES : KF_TALLY_LANE_BITS);
     /* A warp counts up to eight times its share before a second launch is worth it. */
     const int64_t warps = lanes <= 8 * (int64_t)KF_WARP ? 1 : kf_min(lanes / KF_WARP, KF_TALLY_PIECES);
     const int64_t fewest_lanes = truths / KF_LONGEST_PIECE * KF_WARP + 1;
-    return form_teams(tally, results, kf_max(kf_min(lanes, warps * KF_WARP), fewest_lanes), KF_WARP);
+    return form_teams(&tally->teams, results, kf_max(kf_min(lanes, warps * KF_WARP), fewest_lanes), KF_WARP);
 }
 
 static int64_t share_columns(kf_gpu_tally *tally, int64_t outer)
 {
     const int64_t words = kf_divide_up(tally->columns, KF_GROUP);
-    const int64_t rows =
-        kf_clamp(outer * words * tally->length / KF_TALLY_THREADS, KF_FEWEST_LANE_ROWS, KF_MOST_LANE_ROWS);
+    const int64_t rows = kf_clamp(outer * words * tally->teams.length / KF_TALLY_THREADS, KF_FEWEST_LANE_ROWS,
+                                  KF_MOST_LANE_ROWS);
     /* Side by side, a warp's teams read a sector of each row if they can. */
     const int teams = 1 << kf_log2_up((uint64_t)kf_min(words, KF_SECTOR_BYTES / sizeof(uint32_t)));
     tally->by_row = kf_far_divider_of((uint64_t)words);
-    return form_teams(tally, outer * words, kf_divide_up(tally->length, rows), KF_WARP / teams);
+    return form_teams(&tally->teams, outer * words, kf_divide_up(tally->teams.length, rows), KF_WARP / teams);
 }
 
 bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan)
@@ -63,7 +66,7 @@ bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan)
     *tally = (kf_gpu_tally){
         .truths = encode_truths(&plan->truths),
         .out = plan->out,
-        .length = plan->length,
+        .teams.length = plan->length,
         .columns = plan->columns,
         .by_row = kf_far_divider_of((uint64_t)plan->columns),
         .comb = (uint32_t)kf_comb(plan->columns),
@@ -75,7 +78,7 @@ bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan)
     if (plan->columns > KF_COMBED_COLUMNS) {
         threads = share_columns(tally, plan->outer);
         launch->kernel = KF_KERNEL_TALLY_COLUMNS;
-        launch->name = tally->pieces > 1 ? "tally columns in pieces" : "tally columns";
+        launch->name = tally->teams.pieces > 1 ? "tally columns in pieces" : "tally columns";
     } else if ((plan->length - 1) * plan->columns < KF_GROUP) {
         threads = share_short_runs(tally, plan->outer * plan->columns);
         launch->kernel = KF_KERNEL_TALLY_SHORT;
@@ -83,12 +86,86 @@ bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan)
     } else {
         threads = share_runs(tally, plan->outer * plan->columns);
         launch->kernel = KF_KERNEL_TALLY;
-        launch->name = tally->pieces > 1 ? "tally in pieces" : "tally";
+        launch->name = tally->teams.pieces > 1 ? "tally in pieces" : "tally";
     }
     launch->vector_bytes = plan->truths.width ? KF_VECTOR_BYTES : (int)sizeof(uint32_t);
     launch->index_bits = 64;
     launch->blocks = kf_divide_up(threads, KF_BLOCK_THREADS);
-    return tally->pieces > 1;
+    return tally->teams.pieces > 1;
+}
+
+/* Cuts a row evenly into stretches, each of which gives a crew's lanes whole strips. Returns how many. */
+static int64_t cut_row(kf_gpu_row_tally *tally, const kf_row_tally_plan *plan)
+{
+    const kf_layout *layout = &plan->layout;
+    const int width = layout->operands[plan->row].width;
+    const int lead = KF_VECTOR_BYTES - kf_layout_alignment(layout, plan->row, 1);
+    const int64_t vectors = kf_divide_up(tally->length * width + lead, KF_VECTOR_BYTES);
+    const int64_t all = kf_layout_count(layout) / layout->extents[0] * vectors;
+    const int64_t each = kf_clamp(all / KF_TALLY_THREADS / KF_STRIP, 1, KF_TALLY_LANE_STRIPS) * KF_STRIP;
+    tally->crew_shift = (uint8_t)kf_log2_up((uint64_t)kf_clamp(kf_divide_up(vectors, each), 2, KF_WARP));
+    const int64_t stretches = kf_divide_up(vectors, each << tally->crew_shift);
+    const int64_t pitch = (int64_t)(KF_VECTOR_BYTES / width) << tally->crew_shift;
+    const int64_t strips = kf_divide_up(vectors, stretches * KF_STRIP << tally->crew_shift);
+    tally->stretch = (int32_t)(strips * KF_STRIP * pitch);
+    tally->drift = (uint32_t)(pitch * (tally->step - 1) % tally->step);
+    return stretches;
+}
+
+/* The reduced axes come first. Returns the number of results. */
+static int64_t traverse_stretches(kf_traversal *traversal, const kf_layout *layout, int64_t stretches,
+                                  int64_t stretch)
+{
+    const int64_t *result_strides = layout->operands[KF_OUT].strides;
+    int64_t results = 1;
+    kf_traversal_begin(traversal, KF_NO_AXIS);
+    kf_traversal_add(traversal, 0, stretches, stretch);
+    for (int axis = 1; axis < layout->rank; axis++)
+        kf_traversal_add(traversal, axis, result_strides[axis] ? 1 : layout->extents[axis], 1);
+    for (int axis = 1; axis < layout->rank; axis++) {
+        kf_traversal_add(traversal, axis, result_strides[axis] ? layout->extents[axis] : 1, 1);
+        results *= result_strides[axis] ? layout->extents[axis] : 1;
+    }
+    return results;
+}
+
+bool kf_gpu_schedule_row_tally(kf_launch *launch, const kf_row_tally_plan *plan)
+{
+    const kf_layout *layout = &plan->layout;
+    kf_operand row = layout->operands[plan->row];
+    const int64_t step = row.strides[0] / row.width;
+    row.strides[0] = row.width;
+    kf_launch_begin(launch);
+    kf_gpu_row_tally *tally = kf_launch_append(launch, NULL, sizeof *tally);
+    *tally = (kf_gpu_row_tally){
+        .term = plan->term,
+        .length = (layout->extents[0] - 1) * step + 1,
+        .step = (uint32_t)step,
+        .comb = (uint32_t)kf_comb(step),
+        .flip = plan->term.negated != (plan->reduction == KF_REDUCE_ALL) ? UINT32_MAX : 0,
+        .by_step = kf_far_divider_of((uint64_t)step),
+        .reduction = (uint8_t)plan->reduction,
+    };
+    kf_turn_relation(&tally->term);
+    tally->row_is_left = tally->term.a == plan->row;
+    const int other = tally->row_is_left ? tally->term.b : tally->term.a;
+
+    kf_traversal stretches;
+    const int64_t in_row = cut_row(tally, plan);
+    const int64_t results = traverse_stretches(&stretches, layout, in_row, tally->stretch);
+    kf_encode_space(launch, &tally->stretches, &stretches);
+    kf_encode_operand(launch, &tally->row, &stretches, &row);
+    kf_encode_operand(launch, &tally->other, &stretches,
+                      other == KF_NO_OPERAND ? NULL : &layout->operands[other]);
+    kf_encode_operand(launch, &tally->column, &stretches, kf_index_along(0));
+    kf_encode_operand(launch, &tally->result, &stretches, &layout->operands[KF_OUT]);
+    tally->teams.length = (int64_t)tally->stretches.count / results << tally->crew_shift;
+    const int64_t lanes = kf_min(tally->teams.length, (int64_t)KF_TALLY_PIECES * KF_WARP);
+    launch->blocks = kf_divide_up(form_teams(&tally->teams, results, lanes, KF_WARP), KF_BLOCK_THREADS);
+    launch->kernel = KF_KERNEL_TALLY_ROWS;
+    launch->name = tally->teams.pieces > 1 ? "tally rows in pieces" : "tally rows";
+    launch->vector_bytes = KF_VECTOR_BYTES;
+    return tally->teams.pieces > 1;
 }
 
 static int64_t rounds_for(int64_t count)

@@ -11,18 +11,20 @@ enum {
     KF_BLOCK_THREADS = 256,
     KF_BLOCK_WARPS = KF_BLOCK_THREADS / KF_WARP,
     KF_VECTOR_BYTES = 16,
-    KF_SECTOR_BYTES = 32,    /* the least that the memory reads or writes */
-    KF_GROUP = 32,           /* elements of a row that one lane locates and tests together, one bit each */
-    KF_NEAR_REACH = 1 << 28, /* indices below this leave room in 32 bits for sums with positions */
-    KF_LONGEST_COLUMN = 64,  /* in elements; a select's is no longer than a group */
-    KF_PLANE_PLACEMENTS = 2, /* the most in a window that splits channels */
-    KF_STRIP = 4,            /* vectors that a lane takes in the strip kernel */
-    KF_CUT_WALK = 32,        /* the longest over sectors that a condition cuts */
-    KF_SAMPLE_BATCH = 4,     /* elements that a thread of a window places one by one */
-    KF_NEAR_AXES = 4,        /* whose quotients stay in registers */
-    KF_SHORT_RUNS = 8,       /* results that a thread tallies if each lies within a word */
-    KF_MOST_ROUNDS = 8,      /* words that a thread compacts */
-    KF_SWAPS_EACH = 4        /* pairs that one thread exchanges */
+    KF_SECTOR_BYTES = 32,     /* the least that the memory reads or writes */
+    KF_GROUP = 32,            /* elements of a row that one lane locates and tests together, one bit each */
+    KF_NEAR_REACH = 1 << 28,  /* indices below this leave room in 32 bits for sums with positions */
+    KF_LONGEST_COLUMN = 64,   /* in elements; a select's is no longer than a group */
+    KF_PLANE_PLACEMENTS = 2,  /* the most in a window that splits channels */
+    KF_STRIP = 4,             /* vectors that a lane takes in the strip kernel */
+    KF_NEAR_AXES = 4,         /* whose quotients stay in registers */
+    KF_SHORT_RUNS = 8,        /* results that a thread tallies if each lies within a word */
+    KF_MOST_ROUNDS = 8,       /* words that a thread compacts */
+    KF_SWAPS_EACH = 4,        /* pairs that one thread exchanges */
+    KF_SWAPPED_VECTORS = 2,   /* on each side, if those are long rows */
+    KF_BIT_TILE_WORDS = 8192, /* of shared memory */
+    KF_CUT_WALK = 32,         /* the longest over sectors that a condition cuts */
+    KF_SAMPLE_BATCH = 4       /* elements that a thread of a window places one by one */
 };
 
 /* The sizes of parameter blocks. A launch copies the whole block, used or not. */
@@ -173,6 +175,24 @@ typedef struct kf_gpu_box {
     bool outside; /* fills what is not within all sides */
 } kf_gpu_box;
 
+/* Follows the one term of a select into bits. A plane's rows run along the output's memory, and its columns
+   along the inputs'. The select's own rows are runs: each is one column, or a plane's columns end to end.
+   Likewise a line of the output is one of a tile's rows, or all of them. A divider by 1 is all zeros. */
+typedef struct kf_gpu_bit_tiles {
+    kf_gpu_space lines; /* a point for each row of each plane */
+    kf_gpu_operand out;
+    int64_t width, height;
+    int64_t whole_run_groups;
+    uint32_t tile_width, tile_height;
+    uint32_t across, down;                      /* the tiles in a plane */
+    uint32_t run_groups, row_words, line_words; /* within a tile */
+    uint32_t out_pitch;                         /* between the rows of a line */
+    kf_near_divider by_run_groups, by_row_words, by_line_words, by_out_pitch;
+    /* In shared memory: the bits between columns, and the word at which the rows begin. */
+    uint32_t column_pitch, first_row;
+    bool joins_columns, joins_rows;
+} kf_gpu_bit_tiles;
+
 typedef struct kf_gpu_placement {
     kf_placement rule;
     bool simple; /* within the tensor, its arithmetic needs no scale and only 32 bits, and nothing is
@@ -201,6 +221,15 @@ typedef struct kf_gpu_exchange {
     uint8_t mirrored_width; /* if not 0, a unit's elements have this width and change their order too */
 } kf_gpu_exchange;
 
+/* Swaps rows at any alignment. A team of lanes takes a stretch of each side. */
+typedef struct kf_gpu_row_exchange {
+    kf_gpu_space stretches;
+    kf_gpu_operand left, right, column;
+    int64_t length;
+    int32_t stretch;
+    uint8_t team_shift;
+} kf_gpu_row_exchange;
+
 /* A kf_truths, as words of 32. */
 typedef struct kf_gpu_truths {
     uint64_t first; /* an address */
@@ -210,20 +239,44 @@ typedef struct kf_gpu_truths {
     uint8_t width;
 } kf_gpu_truths;
 
-/* A unit is one result, or 32 columns where those are too many to comb. Teams of lanes each count one piece
-   of a unit's rows. Several pieces add to results that are already set. */
+/* Teams of lanes each count one piece of a unit's rows. Several pieces add to results that are already set.
+ */
+typedef struct kf_gpu_teams {
+    int64_t units, length;
+    int64_t pieces, piece_length;
+    kf_far_divider by_units;
+    uint8_t shift;
+} kf_gpu_teams;
+
+/* A unit is one result, or 32 columns where those are too many to comb. */
 typedef struct kf_gpu_tally {
     kf_gpu_truths truths;
+    kf_gpu_teams teams;
     void *out;
-    int64_t length, columns;
-    int64_t units, pieces, piece_length;
-    kf_far_divider by_units;
+    int64_t columns;
     kf_far_divider by_row; /* the units at one outer index */
     uint32_t comb;
     uint32_t busy_threads; /* in a block of the kernel for short runs */
-    uint8_t team_shift;
-    uint8_t reduction; /* kf_reduction */
+    uint8_t reduction;     /* kf_reduction */
 } kf_gpu_tally;
+
+/* Tallies a comparison of rows with a value that is steady along each. A crew of lanes reads a stretch of a
+   row, gaps and all. A unit is one result, and what its teams share out are the places in its crews. */
+typedef struct kf_gpu_row_tally {
+    kf_gpu_teams teams;
+    kf_gpu_space stretches;
+    kf_gpu_operand row, other, column, result;
+    kf_term term;
+    int64_t length;
+    int32_t stretch;
+    uint32_t step;  /* a comb picks one element in so many */
+    uint32_t drift; /* of its teeth, from one of a lane's vectors to the next */
+    uint32_t comb, flip;
+    kf_far_divider by_step;
+    uint8_t crew_shift;
+    uint8_t reduction; /* kf_reduction */
+    bool row_is_left;
+} kf_gpu_row_tally;
 
 /* The index along an axis is an element's number divided by the volume of the axes inside, modulo the extent.
  */

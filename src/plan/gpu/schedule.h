@@ -10,6 +10,10 @@ void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const
 
 void kf_gpu_schedule_exchange(kf_launch *launch, const kf_layout *layout);
 
+/* For a copy of the output's own mirror image. Returns false, with the launch spoilt, if an exchange is
+ * better. */
+bool kf_gpu_schedule_mirror(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
+
 void kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu);
 
 /* Takes a whole list, and gives its layout, if it is a large concatenation of short rows. Otherwise returns
@@ -24,8 +28,9 @@ bool kf_gpu_add_window(kf_launch *launch, const kf_window_plan *plan, const kf_g
 /* Ends a list that is not empty, by sharing out the grid among its windows. */
 void kf_gpu_deal_windows(kf_launch *launch);
 
-/* Returns true if the launch adds to its results, which must then start as those of no elements. */
+/* Each returns true if the launch adds to its results, which must then start as those of no elements. */
 bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan);
+bool kf_gpu_schedule_row_tally(kf_launch *launch, const kf_row_tally_plan *plan);
 
 /* The scratch memory must start as zeros. */
 size_t kf_gpu_compact_scratch(const kf_compact_plan *plan);

@@ -68,7 +68,8 @@ static bool suits_tiles(const kf_select_plan *plan, const traits *t)
 static bool schedule_large(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
 {
     const bool has_rows = plan->layout.rank > 1;
-    if (has_rows && (kf_gpu_schedule_outer(launch, plan, gpu) || kf_gpu_schedule_box(launch, plan, gpu)))
+    if (has_rows && (kf_gpu_schedule_outer(launch, plan, gpu) || kf_gpu_schedule_box(launch, plan, gpu) ||
+                     kf_gpu_schedule_bit_tiles(launch, plan, gpu)))
         return true;
     const traits t = traits_of(&plan->layout);
     if ((suits_joining(plan, &t) && kf_gpu_schedule_joined(launch, plan, gpu)) ||

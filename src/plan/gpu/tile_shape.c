@@ -109,7 +109,8 @@ static int64_t choose_overlap(kf_tiling *t)
     const int64_t wander = wander_of_runs(t), alignment = wander & -wander;
     for (t->cut_bytes = KF_VECTOR_BYTES; t->cut_bytes > alignment; t->cut_bytes /= 2) {
         const int64_t overlap = kf_divide_up(t->cut_bytes - out->width, out->strides[axis]);
-        if (t->tile.extents[axis] < t->layout->extents[axis] && overlap <= t->tile.extents[axis] / 3)
+        if (t->may_overlap && t->tile.extents[axis] < t->layout->extents[axis] &&
+            overlap <= t->tile.extents[axis] / 3)
             return overlap;
     }
     return 0;

@@ -7,6 +7,7 @@
 typedef struct kf_tiling {
     const kf_layout *layout;
     int whole_axes; /* the first, which every tile must cover */
+    bool may_overlap;
     kf_tile tile;
     int count;
     kf_staging stagings[KF_MAX_STAGED]; /* of the tensors, the output first */

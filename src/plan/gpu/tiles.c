@@ -1,6 +1,8 @@
 /* Schedules a select by tiles. */
+#include "core/geometry.h"
 #include "plan/gpu/select.h"
 #include "plan/gpu/tile_encoder.h"
+#include "plan/gpu/tuning.h"
 
 /* A select's operands: numbers in the layout, and in the tiling's stagings. KF_NO_OPERAND is a constant. */
 typedef struct tile_operands {
@@ -28,7 +30,7 @@ static bool list_operands(tile_operands *o, const kf_select_plan *plan)
 static bool begin_tiling(kf_tiling *t, tile_operands *o, const kf_layout *layout)
 {
     t->layout = layout;
-    t->count = t->whole_axes = 0;
+    t->count = 0;
     for (int i = 0; i < o->count; i++) {
         if (o->numbers[i] == KF_NO_OPERAND)
             continue;
@@ -85,7 +87,7 @@ static bool encode(kf_launch *launch, const kf_select_plan *plan, const tile_ope
     return true;
 }
 
-bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
+static bool schedule(kf_launch *launch, const kf_select_plan *plan, kf_tiling *t, const kf_gpu *gpu)
 {
     static const struct {
         kf_kernel kernel;
@@ -97,10 +99,33 @@ bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const 
         [KF_TILE_OPERANDS] = {KF_KERNEL_COMPARE_TILES, "compare tiles", KF_LARGE_BLOCK},
     };
     tile_operands o;
-    kf_tiling t;
-    if (!list_operands(&o, plan) || !begin_tiling(&t, &o, &plan->layout) || !kf_shape_tile(&t, gpu))
+    if (!list_operands(&o, plan) || !begin_tiling(t, &o, &plan->layout) || !kf_shape_tile(t, gpu))
         return false;
     launch->kernel = kernels[o.count].kernel;
     launch->name = kernels[o.count].name;
-    return encode(launch, plan, &o, &t) && launch->used <= kernels[o.count].room;
+    return encode(launch, plan, &o, t) && launch->used <= kernels[o.count].room;
+}
+
+bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
+{
+    kf_tiling t;
+    t.whole_axes = 0;
+    t.may_overlap = true;
+    return schedule(launch, plan, &t, gpu);
+}
+
+/* A tile is read before it is written, so each must hold the images of its own elements, and share none. */
+bool kf_gpu_schedule_mirrored_tiles(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
+{
+    const kf_layout *layout = &plan->layout;
+    const kf_operand *out = &layout->operands[KF_OUT];
+    kf_tiling t;
+    t.may_overlap = false;
+    t.whole_axes = layout->rank;
+    while (t.whole_axes > 1 && layout->operands[plan->if_true.operand].strides[t.whole_axes - 1] > 0)
+        t.whole_axes--;
+    const int64_t bytes = kf_product(t.whole_axes, layout->extents) * out->width;
+    return t.whole_axes < layout->rank && out->strides[t.whole_axes] == bytes &&
+           bytes <= KF_WHOLE_ROW_BYTES && layout->extents[0] * out->width < KF_SHORT_ROW_BYTES &&
+           schedule(launch, plan, &t, gpu);
 }

@@ -71,12 +71,12 @@ enum {
     KF_CUT_WALKS = 4,
 
     /* Tiles need runs of this length in the output. They take rows that are shorter than the next figures: if
-       they are whole sectors, if not, under a mask, and in a concatenation. */
+       they are whole sectors, if not, under a mask, and where a tile must hold them whole. */
     KF_TILED_RUN_BYTES = 256,
     KF_SHORT_ROW_BYTES = 64,
     KF_RAGGED_ROW_BYTES = 200,
     KF_MASKED_ROW_BYTES = 24,
-    KF_JOINED_ROW_BYTES = 2048,
+    KF_WHOLE_ROW_BYTES = 8192,
     KF_RESIDENT_TILES = 6, /* in a multiprocessor, so that some load while others store */
     KF_TILE_ELEMENTS = 16384,
     KF_RUN_BYTES = 48, /* take as long as starting a run does */
@@ -87,12 +87,26 @@ enum {
        this many elements apart. */
     KF_CACHED_SECTORS = 65536,
 
+    /* A tile of bits reads about this many bytes, of inputs whose steps are at most the next figure. */
+    KF_BIT_TILE_BYTES = 65536,
+    KF_BIT_TILE_STEP = 4,
+    /* Its rows have at least this many elements if they can, since the words at their ends take atomics. Its
+       columns have this many bytes or elements, whichever is less, before its rows grow longer. */
+    KF_BIT_TILE_ROW = 256,
+    KF_BIT_TILE_COLUMN_BYTES = 256,
+    KF_BIT_TILE_COLUMN = 128,
+    KF_BIT_TILE_LEAST_AREA = 2048, /* a smaller plane leaves most of a block idle */
+
+    /* Narrow elements are exchanged as vectors in rows of at least this many bytes. */
+    KF_EXCHANGED_ROW_BYTES = 32,
+
     /* A lane of the tally kernel counts about this many bits, or bytes. A result has at most this many
        pieces, unless they would outgrow 32-bit indices. */
     KF_TALLY_LANE_BITS = 512,
     KF_TALLY_LANE_BYTES = 256,
-    KF_TALLY_PIECES = 4096,
+    KF_TALLY_PIECES = 16384,
     KF_LONGEST_PIECE = 1 << 29,
+    KF_TALLY_LANE_STRIPS = 4, /* the most in one stretch of a row */
     /* A lane adds up more than the fewest rows of columns only if that leaves this many threads. Its counters
        are bytes. */
     KF_TALLY_THREADS = 1 << 18,
