@@ -35,6 +35,7 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_MASK_BIT_TILES] = &kf_mask_bit_tiles,
     [KF_KERNEL_COMPARE_BIT_TILES] = &kf_compare_bit_tiles,
     [KF_KERNEL_TALLY_ROWS] = &kf_tally_rows,
+    [KF_KERNEL_TALLY_SECTORS] = &kf_tally_sectors,
     [KF_KERNEL_TALLY] = &kf_tally,
     [KF_KERNEL_TALLY_SHORT] = &kf_tally_short,
     [KF_KERNEL_TALLY_COLUMNS] = &kf_tally_columns,
@@ -137,11 +138,11 @@ static kerf_status run_tally(kerf_context *ctx, const kf_tally_plan *plan)
     return run(ctx, &launch);
 }
 
-static kerf_status run_row_tally(kerf_context *ctx, const kf_row_tally_plan *plan)
+static kerf_status run_direct_tally(kerf_context *ctx, const kf_direct_tally_plan *plan)
 {
     kf_launch launch;
     const kf_operand *results = &plan->layout.operands[KF_OUT];
-    if (kf_gpu_schedule_row_tally(&launch, plan))
+    if (kf_gpu_schedule_direct_tally(&launch, plan))
         TRY(start_results(ctx, results->base, results->size / results->width, plan->reduction));
     return run(ctx, &launch);
 }
@@ -160,7 +161,8 @@ const kf_executor kf_cuda_executor = {
     .mirror = run_mirror,
     .window = run_windows,
     .tally = run_tally,
-    .row_tally = run_row_tally,
+    .direct_tally = run_direct_tally,
     .compact_scratch = kf_gpu_compact_scratch,
     .compact = run_compact,
+    .transposes_bits = true,
 };

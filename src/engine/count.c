@@ -1,6 +1,6 @@
 /* Both halves of the count engine work on a dense run of truths. Unless the condition is one already, the
    select engine first writes it out as bits. That pass takes every kind of condition and layout, and leaves
-   an eighth of a byte for each element. An executor may also tally one comparison along rows directly. */
+   an eighth of a byte for each element. An executor may also tally one comparison directly. */
 #include "core/buffer.h"
 #include "core/error.h"
 #include "core/geometry.h"
@@ -75,12 +75,12 @@ static kerf_status tally(kerf_context *ctx, workspace *space, const kf_reduce_re
     if (!kf_find_truths(&plan->truths, condition, &order->truths, order->turned) ||
         (plan->truths.width && (plan->columns > 1 || plan->length < KF_SHORTEST_BYTE_ROW)) ||
         !kf_are_apart(&results, condition->terms[0].a)) {
-        kf_row_tally_plan rows;
+        kf_direct_tally_plan direct;
         kf_turn(&results, order->turned);
-        if (executor->row_tally && kf_plan_row_tally(&rows, request, &results)) {
-            kf_report_layout(&ctx->report, &rows.layout);
-            ctx->report.element_bytes = rows.layout.operands[rows.row].width;
-            return executor->row_tally(ctx, &rows);
+        if (executor->direct_tally && kf_plan_direct_tally(&direct, request, &results)) {
+            kf_report_layout(&ctx->report, &direct.layout);
+            ctx->report.element_bytes = direct.layout.operands[direct.row].width;
+            return executor->direct_tally(ctx, &direct);
         }
         TRY(pack_condition(ctx, space, &plan->truths, condition, order->truths, order->turned));
     }
@@ -96,7 +96,7 @@ static kerf_status reduce(kerf_context *ctx, workspace *space, const kf_reduce_r
 
     kf_tally_plan plan;
     kf_tally_order order;
-    kf_plan_tally(&plan, &order, request);
+    kf_plan_tally(&plan, &order, request, ctx->backend->executor->transposes_bits);
     kerf_tensor out = *request->out;
     kf_turn(&out, order.turned);
     const kerf_tensor *target = &out;

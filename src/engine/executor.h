@@ -18,10 +18,11 @@ typedef struct kf_executor {
        kf_plan_window on one at a time, so that a long list needs no memory. */
     kerf_status (*window)(kerf_context *ctx, const kf_window_request *requests, int count);
     kerf_status (*tally)(kerf_context *ctx, const kf_tally_plan *plan);
-    kerf_status (*row_tally)(kerf_context *ctx, const kf_row_tally_plan *plan); /* may be NULL */
+    kerf_status (*direct_tally)(kerf_context *ctx, const kf_direct_tally_plan *plan); /* may be NULL */
     /* The bytes of scratch memory that a compaction takes. */
     size_t (*compact_scratch)(const kf_compact_plan *plan);
     kerf_status (*compact)(kerf_context *ctx, const kf_compact_plan *plan);
+    bool transposes_bits; /* nearly as fast as it copies them */
 } kf_executor;
 
 extern const kf_engines kf_planned_engines;

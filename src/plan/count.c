@@ -28,9 +28,10 @@ static const kerf_tensor *largest_tensor(const kf_reduce_request *request)
 
 /* The columns are the kept axes that lie inside every reduced one. Where no other kept axis lies inside a
    reduced one, the truths then have exactly the model's order. */
-void kf_plan_tally(kf_tally_plan *plan, kf_tally_order *order, const kf_reduce_request *request)
+static void follow_model(kf_tally_plan *plan, kf_tally_order *order, const kf_reduce_request *request,
+                         const kerf_tensor *model)
 {
-    const kerf_tensor *model = largest_tensor(request), *out = request->out;
+    const kerf_tensor *out = request->out;
     const int rank = out->rank;
     kerf_tensor *truths = &order->truths;
     *truths = kf_row_major(KERF_BIT, out->device, rank, request->shape.extents);
@@ -57,6 +58,20 @@ void kf_plan_tally(kf_tally_plan *plan, kf_tally_order *order, const kf_reduce_r
     kf_pack_like(&order->results, model, 0);
 }
 
+void kf_plan_tally(kf_tally_plan *plan, kf_tally_order *order, const kf_reduce_request *request,
+                   bool may_transpose)
+{
+    const kerf_tensor *largest = largest_tensor(request);
+    follow_model(plan, order, request, largest);
+    /* Rearranging the results writes and reads them once more. */
+    if (!may_transpose || 2 * bits_in(&order->results) <= bits_in(largest))
+        return;
+    kerf_tensor out = *request->out;
+    kf_turn(&out, order->turned);
+    if (!kf_lies_like(&out, &order->results))
+        follow_model(plan, order, request, request->out);
+}
+
 static bool is_apart_from_inputs(const kerf_tensor *results, const kerf_condition *condition)
 {
     kf_operands found;
@@ -68,20 +83,41 @@ static bool is_apart_from_inputs(const kerf_tensor *results, const kerf_conditio
     return apart;
 }
 
-static bool has_long_rows(const kf_row_tally_plan *plan)
+static bool suits_rows(const kf_direct_tally_plan *plan)
 {
-    const kf_layout *layout = &plan->layout;
-    for (int i = 0; i < layout->operand_count; i++) {
-        const kf_operand *o = &layout->operands[i];
-        if (kf_layout_alignment(layout, i, 0) < o->width || (i != plan->row && o->strides[0] != 0))
-            return false;
-    }
-    const kf_operand *row = &layout->operands[plan->row];
+    const kf_operand *row = &plan->layout.operands[plan->row];
     return row->strides[0] <= kf_min((int64_t)KF_COMBED_COLUMNS * row->width, KF_LONGEST_COMBED_STEP) &&
-           layout->extents[0] * row->strides[0] >= KF_SHORTEST_BYTE_ROW;
+           plan->layout.extents[0] * row->strides[0] >= KF_SHORTEST_BYTE_ROW;
 }
 
-bool kf_plan_row_tally(kf_row_tally_plan *plan, const kf_reduce_request *request, const kerf_tensor *results)
+static bool suits_columns(const kf_direct_tally_plan *plan)
+{
+    const kf_operand *row = &plan->layout.operands[plan->row];
+    return row->strides[0] == row->width && row->width <= KF_WIDEST_DIRECT_COLUMN &&
+           plan->layout.extents[0] * row->width >= KF_SHORTEST_DIRECT_ROW &&
+           plan->layout.extents[plan->down] >= KF_FEWEST_DIRECT_ROWS;
+}
+
+/* For a layout that follows the rows. */
+static bool choose_direction(kf_direct_tally_plan *plan)
+{
+    const kf_layout *layout = &plan->layout;
+    const kf_axes reduced =
+        kf_all_axes(layout->rank) & ~kf_varying_axes(&layout->operands[KF_OUT], layout->rank);
+    if (!reduced)
+        return false;
+    plan->down = kf_first_axis(reduced);
+    for (int i = KF_OUT + 1; i < layout->operand_count; i++) {
+        const kf_operand *o = &layout->operands[i];
+        if (kf_layout_alignment(layout, i, 0) < o->width ||
+            (i != plan->row && (o->strides[0] || o->strides[plan->down])))
+            return false;
+    }
+    return plan->down ? !kf_later_axes(reduced) && suits_columns(plan) : suits_rows(plan);
+}
+
+bool kf_plan_direct_tally(kf_direct_tally_plan *plan, const kf_reduce_request *request,
+                          const kerf_tensor *results)
 {
     if (request->condition->count != 1 || !is_apart_from_inputs(results, request->condition))
         return false;
@@ -105,7 +141,7 @@ bool kf_plan_row_tally(kf_row_tally_plan *plan, const kf_reduce_request *request
     plan->reduction = request->reduction;
     kf_layout_merge(layout);
     kf_layout_follow(layout, plan->row);
-    return has_long_rows(plan);
+    return choose_direction(plan);
 }
 
 bool kf_find_truths(kf_truths *truths, const kerf_condition *condition, const kerf_tensor *dense,

@@ -14,7 +14,11 @@ enum {
     KF_COMBED_COLUMNS = 8,
     KF_LONGEST_COMBED_STEP = 32, /* in bytes. A longer one skips memory that a comb would read */
     /* Elements are tallied where they lie only in rows of at least this many bytes. */
-    KF_SHORTEST_BYTE_ROW = 256
+    KF_SHORTEST_BYTE_ROW = 256,
+    /* Or down columns: of elements up to this width, in at least so many rows of at least so many bytes. */
+    KF_WIDEST_DIRECT_COLUMN = 4,
+    KF_FEWEST_DIRECT_ROWS = 8,
+    KF_SHORTEST_DIRECT_ROW = 20
 };
 
 typedef struct kf_truths {
@@ -33,15 +37,18 @@ typedef struct kf_tally_plan {
     void *out; /* i64 for a count, else bool */
 } kf_tally_plan;
 
-/* A tally that needs no truths. Its condition is one comparison, of a tensor whose axis 0 is reduced and
-   nearly dense, with a value that is steady along that axis. Both are aligned. The results are operand
-   KF_OUT. */
-typedef struct kf_row_tally_plan {
+/* A tally that needs no truths. Its condition is one comparison, of rows that are nearly dense with a value
+   that is steady along them. Both are aligned. The results are operand KF_OUT, whose stride is 0 along the
+   reduced axes. */
+typedef struct kf_direct_tally_plan {
     kf_term term;
     int row; /* the operand that varies along axis 0 */
+    /* 0 if axis 0 is reduced. Otherwise the only axis that is: the value is steady along it too, and the rows
+       are dense. */
+    int down;
     kf_reduction reduction;
     kf_layout layout;
-} kf_row_tally_plan;
+} kf_direct_tally_plan;
 
 /* Truth i stands for element i of the layout, counted with axis 0 fastest. The layout has elements.
 
@@ -63,11 +70,14 @@ typedef struct kf_tally_order {
     kf_axes turned; /* bit i is axis i of the request */
 } kf_tally_order;
 
-/* Sets all of the plan but its truths and out. The request's shape has elements. */
-void kf_plan_tally(kf_tally_plan *plan, kf_tally_order *order, const kf_reduce_request *request);
+/* Sets all of the plan but its truths and out. The request's shape has elements. If truths may be
+   transposed, they take the destination's order where that saves rearranging larger results. */
+void kf_plan_tally(kf_tally_plan *plan, kf_tally_order *order, const kf_reduce_request *request,
+                   bool may_transpose);
 
 /* For results that are dense in some order. Returns false if the request is not of this kind. */
-bool kf_plan_row_tally(kf_row_tally_plan *plan, const kf_reduce_request *request, const kerf_tensor *results);
+bool kf_plan_direct_tally(kf_direct_tally_plan *plan, const kf_reduce_request *request,
+                          const kerf_tensor *results);
 
 /* Returns false unless the condition is only a mask that, once turned, lies as the dense tensor does. */
 bool kf_find_truths(kf_truths *truths, const kerf_condition *condition, const kerf_tensor *dense,

@@ -37,8 +37,9 @@ test(
   args: ['conform', '--backend=cuda', '--cases=10000', '--seed=1', '--first=0', '--elements=20000'],
   timeout: 900,
 )
-# The kernels for planes and boxes take only a few of these operations' cases.
-foreach operation : ['crop', 'where']
+# Some kernels take only a few cases of one of these operations: planes, boxes, tiles of bits, direct tallies and flips
+# in place.
+foreach operation : ['crop', 'where', 'compare', 'count', 'flip']
   test(
     'emulated ' + operation,
     kerf_emulated,

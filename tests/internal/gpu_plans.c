@@ -215,3 +215,88 @@ Test(gpu_plan, one_long_reduction_is_shared_among_blocks)
                                     &(kf_tally_plan){.outer = 1, .columns = 1, .length = INT64_C(1) << 33}));
     cr_expect_geq(launch.blocks, h100.multiprocessors);
 }
+
+/* Counts x > 0, for a matrix with rows of 4096 elements' pitch. */
+static const char *schedule_count(kerf_dtype dtype, int64_t rows, int64_t length, int64_t step, int axis)
+{
+    const kerf_tensor x = view_at(X, dtype, SHAPE(rows, length), STRIDES(4096, step));
+    const kerf_tensor out = view_at(0, KERF_I64, SHAPE(axis ? rows : 1, axis ? 1 : length), NULL);
+    const kerf_condition c = kerf_if(&x, KERF_GT, kerf_int(0));
+    kf_direct_tally_plan plan;
+    if (!kf_plan_direct_tally(
+            &plan, &(kf_reduce_request){&out, &c, {2, {rows, length}}, 1U << axis, KF_REDUCE_COUNT}, &out))
+        return "truths first";
+    kf_gpu_schedule_direct_tally(&launch, &plan);
+    return launch.name;
+}
+
+Test(gpu_plan, a_comparison_is_tallied_directly_where_its_rows_are_long_and_nearly_dense)
+{
+    cr_expect_str_eq(schedule_count(KERF_F16, 1000, 1001, 1, 1), "tally rows");
+    cr_expect_str_eq(schedule_count(KERF_F16, 1000, 1001, -3, 1), "tally rows in pieces");
+    cr_expect_str_eq(schedule_count(KERF_F16, 1000, 17, 1, 1), "truths first");
+    cr_expect_str_eq(schedule_count(KERF_F16, 1000, 100, 40, 1), "truths first");
+    cr_expect_str_eq(schedule_count(KERF_F16, 100, 1001, 1, 0), "tally sectors");
+    cr_expect_str_eq(schedule_count(KERF_F16, 3, 1001, 1, 0), "truths first");
+    cr_expect_str_eq(schedule_count(KERF_F64, 100, 1001, 1, 0), "truths first");
+}
+
+/* The tile's rows run along the output, and the input is transposed. */
+static const kf_gpu_bit_tiles *schedule_bit_tiles(kerf_dtype dtype, int64_t height, int64_t width)
+{
+    const kerf_tensor mask = view_at(X, dtype, SHAPE(height, width), STRIDES(1, height));
+    const kerf_condition c = kerf_if_mask(&mask);
+    const kf_select_plan plan =
+        plan_where(view_at(0, KERF_BIT, SHAPE(height, width), NULL), &c, kerf_int(1), kerf_int(0));
+    kf_gpu_schedule_select(&launch, &plan, &h100);
+    cr_assert_str_eq(launch.name, dtype == KERF_I32 ? "compare bit tiles" : "mask bit tiles");
+    const kf_gpu_select *select = (const kf_gpu_select *)launch.block;
+    return (const kf_gpu_bit_tiles *)((const char *)launch.block + select->terms + sizeof(kf_term));
+}
+
+Test(gpu_plan, transposed_bits_go_by_tiles_that_join_a_short_side)
+{
+    const kf_gpu_bit_tiles *tiles = schedule_bit_tiles(KERF_BIT, 10000, 10000);
+    cr_expect(!tiles->joins_rows && !tiles->joins_columns && tiles->tile_width >= 256 &&
+              tiles->tile_height >= 128);
+    tiles = schedule_bit_tiles(KERF_BOOL, 1 << 22, 12);
+    cr_expect(tiles->joins_rows && !tiles->joins_columns && tiles->tile_height >= 1024);
+    tiles = schedule_bit_tiles(KERF_I32, 7, 1 << 22);
+    cr_expect(!tiles->joins_rows && tiles->joins_columns && tiles->tile_width >= 1024);
+}
+
+/* Flips 4096 rows of pixels in place. */
+static bool flips_by_tiles(kerf_dtype dtype, int64_t pixels, int64_t channels)
+{
+    const kerf_tensor x = view_at(0, dtype, SHAPE(4096, pixels, channels), NULL);
+    kerf_tensor image;
+    cr_assert_eq(kerf_view_flip(&image, &x, (const int[]){1}, 1), KERF_OK);
+    const kf_select_plan plan = plan_where(x, NULL, kerf_of(&image), kerf_int(0));
+    return kf_gpu_schedule_mirror(&launch, &plan, &h100);
+}
+
+Test(gpu_plan, narrow_elements_flip_in_place_by_tiles_if_each_holds_its_own_image)
+{
+    cr_expect(flips_by_tiles(KERF_U8, 1920, 3));
+    cr_expect_not(flips_by_tiles(KERF_U8, 100000, 3));
+    cr_expect_not(flips_by_tiles(KERF_F32, 1920, 3));
+}
+
+static const char *schedule_halves(kerf_dtype dtype, int64_t half)
+{
+    const kerf_tensor left = view_at(0, dtype, SHAPE(half), NULL);
+    const kerf_tensor right = view_at(2 * half * kf_width(dtype), dtype, SHAPE(half), STRIDES(-1));
+    kf_layout layout;
+    kf_layout_init(&layout, 1, &half);
+    kf_layout_append(&layout, &left);
+    kf_layout_append(&layout, &right);
+    kf_gpu_schedule_exchange(&launch, &layout);
+    return launch.name;
+}
+
+Test(gpu_plan, long_rows_of_narrow_elements_are_exchanged_as_vectors_at_any_alignment)
+{
+    cr_expect_str_eq(schedule_halves(KERF_U8, 1001), "exchange rows");
+    cr_expect_str_eq(schedule_halves(KERF_U8, 5), "exchange");
+    cr_expect_str_eq(schedule_halves(KERF_F32, 1001), "exchange");
+}

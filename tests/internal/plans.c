@@ -141,7 +141,8 @@ static kf_tally_plan plan_count(uint32_t reduced, bool *finds_truths)
         view_at(0, KERF_I64, SHAPE(reduced & 1 ? 1 : 3, reduced & 2 ? 1 : 5, reduced & 4 ? 1 : 64), NULL);
     kf_tally_plan plan;
     kf_tally_order order;
-    kf_plan_tally(&plan, &order, &(kf_reduce_request){&out, &c, {3, {3, 5, 64}}, reduced, KF_REDUCE_COUNT});
+    kf_plan_tally(&plan, &order, &(kf_reduce_request){&out, &c, {3, {3, 5, 64}}, reduced, KF_REDUCE_COUNT},
+                  false);
     *finds_truths = kf_find_truths(&plan.truths, &c, &order.truths, order.turned);
     return plan;
 }
@@ -160,4 +161,24 @@ Test(plan, a_tally_follows_the_memory_unless_kept_axes_part_the_reduced_ones)
                       plan.columns == expected[reduced].columns && found == expected[reduced].in_memory_order,
                   "axes %u", reduced);
     }
+}
+
+/* Counts along the middle axis of a mask whose other two axes lie the other way round from the results'. */
+static bool tally_takes_destinations_order(int64_t length, bool may_transpose)
+{
+    const kerf_tensor mask = view_at(MASK, KERF_BOOL, SHAPE(8, length, 16), STRIDES(1, 8, 8 * length));
+    const kerf_condition c = kerf_if_mask(&mask);
+    const kerf_tensor out = view_at(0, KERF_I64, SHAPE(8, 1, 16), NULL);
+    kf_tally_plan plan;
+    kf_tally_order order;
+    kf_plan_tally(&plan, &order, &(kf_reduce_request){&out, &c, {3, {8, length, 16}}, 2, KF_REDUCE_COUNT},
+                  may_transpose);
+    return kf_lies_like(&out, &order.results);
+}
+
+Test(plan, a_tally_transposes_its_truths_only_if_the_results_are_the_larger)
+{
+    cr_expect(tally_takes_destinations_order(3, true));
+    cr_expect_not(tally_takes_destinations_order(3, false));
+    cr_expect_not(tally_takes_destinations_order(100, true));
 }

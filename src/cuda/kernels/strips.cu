@@ -1,27 +1,23 @@
 /* Selects by one comparison. Its result is needed just where it is made, so there are no groups and no jobs:
    a team of lanes takes a strip of a row, and each lane compares and stores a few vectors of that. */
-#include "cuda/kernels/compare.cuh"
-#include "cuda/kernels/group.cuh"
-#include "cuda/kernels/load.cuh"
+#include "cuda/kernels/pairs.cuh"
 
 namespace kerf
 {
 
-/* One bit for each element of a lane's vectors. Each vector's bits start a byte. */
+/* One bit for each element of a lane's vectors. */
 template <int W>
 struct masks {
-    static constexpr int PITCH = W == 1 ? 16 : 8;
-
     std::conditional_t<W == 1, uint64_t, uint32_t> bits = 0;
 
     KF_DEVICE uint32_t operator[](int k) const
     {
-        return uint32_t(bits >> k * PITCH) & WHOLE<W>;
+        return uint32_t(bits >> k * ELEMENTS<W>) & WHOLE<W>;
     }
 
     KF_DEVICE void add(int k, uint32_t mask)
     {
-        bits |= decltype(bits){mask} << k * PITCH;
+        bits |= decltype(bits){mask} << k * ELEMENTS<W>;
     }
 };
 
@@ -112,10 +108,8 @@ class strip_lane
         test(term);
         if (rows_.width == W)
             store_vectors();
-        else if (rows_.width == 0 && __any_sync(ALL, (valid_[0] & valid_[KF_STRIP - 1]) != WHOLE<W>))
-            store_some_bits();
         else if (rows_.width == 0)
-            store_all_bits();
+            store_bits();
         else if constexpr (W > 1)
             store_bytes();
     }
@@ -186,37 +180,18 @@ class strip_lane
         }
     }
 
-    /* Puts the fields of each few lanes side by side. */
-    template <int Lanes, class T>
-    static KF_DEVICE T joined(T fields)
-    {
-        fields <<= lane() % Lanes * ELEMENTS<W>;
-#pragma unroll
-        for (int partner = 1; partner < Lanes; partner *= 2)
-            fields |= __shfl_xor_sync(ALL, fields, partner);
-        return fields;
-    }
-
-    /* The warp owns every word that it reaches, so lanes need only make up whole bytes. */
-    KF_DEVICE void store_all_bits() const
-    {
-        constexpr int pitch = masks<W>::PITCH, lanes = pitch / ELEMENTS<W>;
-        const auto bits = joined<lanes>(truths_.bits);
-        const uint64_t out = address(KF_SLOT_OUT) / 8;
-#pragma unroll
-        for (int k = 0; k < KF_STRIP; k++)
-            if (lane() % lanes == 0)
-                memory<element<pitch / 8>>(out + k * (team_ * ELEMENTS<W> / 8)) = bits >> k * pitch;
-    }
-
-    /* Each 2W lanes hold one word between them. */
-    KF_DEVICE void store_some_bits() const
+    /* Each 2W lanes hold a word for each vector between them, and hand those out one to a lane. */
+    KF_DEVICE void store_bits() const
     {
         const uint64_t out = address(KF_SLOT_OUT);
+        const bool whole = !__any_sync(ALL, (valid_[0] & valid_[KF_STRIP - 1]) != WHOLE<W>);
 #pragma unroll
-        for (int k = 0; k < KF_STRIP; k++) {
-            const uint32_t bits = joined<2 * W>(truths_[k]), valid = joined<2 * W>(valid_[k]);
-            if (lane() % (2 * W) == 0)
+        for (int first = 0; first < KF_STRIP; first += 2 * W) {
+            const auto own_word = [&](masks<W> m) {
+                return transpose_fields<W>(uint32_t(m.bits >> first * ELEMENTS<W>));
+            };
+            const uint32_t bits = own_word(truths_), valid = whole ? ALL : own_word(valid_);
+            if (const uint32_t k = first + lane() % (2 * W); k < KF_STRIP)
                 store_in_word(out + k * team_ * ELEMENTS<W>, bits, valid);
         }
     }

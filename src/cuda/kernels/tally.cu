@@ -6,10 +6,9 @@ namespace kerf
 
 using tally_block = block<sizeof(kf_gpu_tally)>;
 
-KF_DEVICE void store_result(const kf_gpu_tally &plan, int64_t result, uint32_t count, bool adds)
+KF_DEVICE uint64_t address_of(const kf_gpu_tally &plan, int64_t result)
 {
-    const int shift = plan.reduction == KF_REDUCE_COUNT ? 3 : 0;
-    store_count(reinterpret_cast<uint64_t>(plan.out) + (result << shift), plan.reduction, count, adds);
+    return reinterpret_cast<uint64_t>(plan.out) + (result << (plan.reduction == KF_REDUCE_COUNT ? 3 : 0));
 }
 
 /* The truth in one row of a result of a combed tally. */
@@ -36,7 +35,8 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS) tally_short(const __grid_con
 #pragma unroll
     for (int k = 0; k < KF_SHORT_RUNS; k++)
         if (int32_t(k * plan.busy_threads) < left)
-            store_result(plan, result + k * plan.busy_threads, __popc(runs[k] & plan.comb), false);
+            store_count(address_of(plan, result + k * plan.busy_threads), plan.reduction,
+                        __popc(runs[k] & plan.comb), false);
 }
 
 /* A lane's count of its piece's truths, the first of which is given. */
@@ -83,65 +83,50 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
                                    : count_share<0, false>(plan, own, truth);
     count = team_sum(count, own.team);
     if (own.member == 0 && own.rows > 0)
-        store_result(plan, own.unit, count, plan.teams.pieces > 1);
+        store_count(address_of(plan, own.unit), plan.reduction, count, plan.teams.pieces > 1);
 }
 
-/* Adds up 32 columns in a lane's rows. Byte b of counters[k] is column 8 b + k. */
-KF_DEVICE void add_rows(uint32_t (&counters)[8], const kf_gpu_tally &plan, const share &own, int64_t truth)
+/* Adds up a lane's rows. word_from gives the 32 truths from any one on. */
+template <class F>
+KF_DEVICE void add_rows(column_counts &counts, const share &own, int64_t truth, int64_t step, F word_from)
 {
-    constexpr int batch = 8; /* whose sums fit four bits */
-    const word_reader<0, int64_t> words(plan.truths, 0, plan.truths.whole_words + 1);
-    const int64_t step = own.team * plan.columns;
-    truth += own.member * plan.columns;
 #pragma unroll 1
-    for (int32_t row = own.member; row < own.rows; row += batch * own.team) {
-        uint32_t nibbles[4] = {};
+    for (int32_t row = own.member; row < own.rows; row += column_counts::BATCH * own.team) {
 #pragma unroll
-        for (int b = 0; b < batch; b++) {
-            const uint32_t word = words.from(truth);
-            const uint32_t ones = row + b * own.team < own.rows ? 0x11111111 : 0;
+        for (int b = 0; b < column_counts::BATCH; b++) {
+            counts.add(word_from(truth) & (row + b * own.team < own.rows ? ALL : 0));
             truth += row + (b + 1) * own.team < own.rows ? step : 0;
-#pragma unroll
-            for (int k = 0; k < 4; k++)
-                nibbles[k] += word >> k & ones;
         }
-#pragma unroll
-        for (int k = 0; k < 8; k++)
-            counters[k] += nibbles[k % 4] >> k / 4 * 4 & 0x0F0F0F0F;
+        counts.end_batch();
     }
 }
 
-/* A team counts a piece of 32 columns. The warp then takes its teams in turn, with a lane for each column. */
-__global__ void __launch_bounds__(KF_BLOCK_THREADS) tally_columns(const __grid_constant__ tally_block given)
+/* A team counts a piece of 32 columns. */
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+    tally_columns(const __grid_constant__ tally_block given)
 {
-    /* The last word keeps lanes in different banks. */
-    __shared__ uint32_t posted[KF_BLOCK_THREADS][9];
-    __shared__ int64_t first_results[KF_BLOCK_THREADS];
     const kf_gpu_tally &plan = *enter(given).at<kf_gpu_tally>(0);
     const share own(plan.teams);
     const auto outer = int64_t(quotient(own.unit, plan.by_row));
     const int64_t column = (own.unit - outer * ((plan.columns + 31) >> 5)) * 32;
+    const int64_t first = (outer * plan.teams.length + own.first_row) * plan.columns + column;
+    const int64_t truth = first + own.member * plan.columns, step = own.team * plan.columns;
 
     await_turn();
-    uint32_t counters[8] = {};
-    add_rows(counters, plan, own, (outer * plan.teams.length + own.first_row) * plan.columns + column);
-#pragma unroll
-    for (int k = 0; k < 8; k++)
-        posted[threadIdx.x][k] = counters[k];
-    posted[threadIdx.x][8] = own.rows > 0 ? uint32_t(kf_min(plan.columns - column, 32)) : 0;
-    first_results[threadIdx.x] = outer * plan.columns + column;
-    __syncwarp();
-
-    const uint32_t warp = threadIdx.x - lane(), byte = lane() % 8 * 4 + lane() / 8;
-#pragma unroll 1
-    for (uint32_t leader = warp; leader < warp + KF_WARP; leader += own.team) {
-        uint32_t count = reinterpret_cast<const uint8_t *>(posted[leader])[byte];
-#pragma unroll 1
-        for (int member = 1; member < own.team; member++)
-            count += reinterpret_cast<const uint8_t *>(posted[leader + member])[byte];
-        if (lane() < posted[leader][8])
-            store_result(plan, first_results[leader] + lane(), count, plan.teams.pieces > 1);
+    column_counts counts;
+    /* Only pieces at the very end need a reader's care. */
+    if (((first + (own.rows - 1) * plan.columns) >> 5) + 1 < plan.truths.whole_words) {
+        add_rows(counts, own, truth, step, [&](int64_t at) {
+            const uint32_t *words = &memory<uint32_t>(plan.truths.first) + (at >> 5);
+            return __funnelshift_r(words[0], words[1], uint32_t(at)) ^ plan.truths.flip;
+        });
+    } else {
+        const word_reader<0, int64_t> words(plan.truths, 0, plan.truths.whole_words + 1);
+        add_rows(counts, own, truth, step, [&](int64_t at) { return words.from(at); });
     }
+    counts.store(plan.teams, own.rows > 0 ? uint32_t(kf_min(plan.columns - column, 32)) : 0,
+                 address_of(plan, outer * plan.columns + column),
+                 int64_t(address_of(plan, 1) - address_of(plan, 0)), plan.reduction);
 }
 
 } // namespace kerf

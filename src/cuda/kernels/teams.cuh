@@ -57,6 +57,63 @@ class teeth
     uint32_t tooth_, drift_, period_;
 };
 
+/* A lane's counts of 32 columns. */
+class column_counts
+{
+  public:
+    static constexpr int BATCH = 8; /* rows, whose sums fit four bits */
+
+    KF_DEVICE void add(uint32_t row)
+    {
+#pragma unroll
+        for (int k = 0; k < 4; k++)
+            nibbles_[k] += row >> k & 0x11111111;
+    }
+
+    KF_DEVICE void end_batch()
+    {
+#pragma unroll
+        for (int k = 0; k < 8; k++)
+            bytes_[k] += nibbles_[k % 4] >> k / 4 * 4 & 0x0F0F0F0F;
+#pragma unroll
+        for (uint32_t &nibbles : nibbles_)
+            nibbles = 0;
+    }
+
+    /* Stores each team's sums of its first columns. The warp takes its teams in turn, with a lane for each
+       column. */
+    KF_DEVICE void store(const kf_gpu_teams &teams, uint32_t columns, uint64_t first_result, int64_t step,
+                         int reduction) const
+    {
+        /* The last word keeps lanes in different banks. */
+        __shared__ uint32_t posted[KF_BLOCK_THREADS][9];
+        __shared__ uint64_t first_results[KF_BLOCK_THREADS];
+#pragma unroll
+        for (int k = 0; k < 8; k++)
+            posted[threadIdx.x][k] = bytes_[k];
+        posted[threadIdx.x][8] = columns;
+        first_results[threadIdx.x] = first_result;
+        __syncwarp();
+
+        const uint32_t warp = threadIdx.x - lane(), byte = lane() % 8 * 4 + lane() / 8,
+                       team = 1U << teams.shift;
+        uint32_t count = 0;
+#pragma unroll 8
+        for (uint32_t i = 0; i < KF_WARP; i++) {
+            count += reinterpret_cast<const uint8_t *>(posted[warp + i])[byte];
+            if ((i + 1) & (team - 1))
+                continue;
+            if (lane() < posted[warp + i][8])
+                store_count(first_results[warp + i] + lane() * step, reduction, count, teams.pieces > 1);
+            count = 0;
+        }
+    }
+
+  private:
+    uint32_t nibbles_[4] = {};
+    uint32_t bytes_[8] = {}; /* byte b of word k is column 8 b + k */
+};
+
 } // namespace kerf
 
 #endif

@@ -48,15 +48,13 @@ static int64_t share_runs(kf_gpu_tally *tally, int64_t results)
     return form_teams(&tally->teams, results, kf_max(kf_min(lanes, warps * KF_WARP), fewest_lanes), KF_WARP);
 }
 
-static int64_t share_columns(kf_gpu_tally *tally, int64_t outer)
+/* For units that lie side by side, of which a warp's teams read so many in each row if they can. */
+static int64_t share_columns(kf_gpu_teams *teams, int64_t units, int64_t side_by_side)
 {
-    const int64_t words = kf_divide_up(tally->columns, KF_GROUP);
-    const int64_t rows = kf_clamp(outer * words * tally->teams.length / KF_TALLY_THREADS, KF_FEWEST_LANE_ROWS,
-                                  KF_MOST_LANE_ROWS);
-    /* Side by side, a warp's teams read a sector of each row if they can. */
-    const int teams = 1 << kf_log2_up((uint64_t)kf_min(words, KF_SECTOR_BYTES / sizeof(uint32_t)));
-    tally->by_row = kf_far_divider_of((uint64_t)words);
-    return form_teams(&tally->teams, outer * words, kf_divide_up(tally->teams.length, rows), KF_WARP / teams);
+    const int64_t rows =
+        kf_clamp(units * teams->length / KF_TALLY_THREADS, KF_FEWEST_LANE_ROWS, KF_MOST_LANE_ROWS);
+    return form_teams(teams, units, kf_divide_up(teams->length, rows),
+                      KF_WARP >> kf_log2_up((uint64_t)side_by_side));
 }
 
 bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan)
@@ -76,7 +74,10 @@ bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan)
         tally->truths.flip = ~tally->truths.flip;
     int64_t threads;
     if (plan->columns > KF_COMBED_COLUMNS) {
-        threads = share_columns(tally, plan->outer);
+        const int64_t words = kf_divide_up(plan->columns, KF_GROUP);
+        tally->by_row = kf_far_divider_of((uint64_t)words);
+        threads = share_columns(&tally->teams, plan->outer * words,
+                                kf_min(words, KF_SECTOR_BYTES / sizeof(uint32_t)));
         launch->kernel = KF_KERNEL_TALLY_COLUMNS;
         launch->name = tally->teams.pieces > 1 ? "tally columns in pieces" : "tally columns";
     } else if ((plan->length - 1) * plan->columns < KF_GROUP) {
@@ -95,7 +96,7 @@ bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan)
 }
 
 /* Cuts a row evenly into stretches, each of which gives a crew's lanes whole strips. Returns how many. */
-static int64_t cut_row(kf_gpu_row_tally *tally, const kf_row_tally_plan *plan)
+static int64_t cut_row(kf_gpu_direct_tally *tally, const kf_direct_tally_plan *plan)
 {
     const kf_layout *layout = &plan->layout;
     const int width = layout->operands[plan->row].width;
@@ -112,34 +113,80 @@ static int64_t cut_row(kf_gpu_row_tally *tally, const kf_row_tally_plan *plan)
     return stretches;
 }
 
-/* The reduced axes come first. Returns the number of results. */
-static int64_t traverse_stretches(kf_traversal *traversal, const kf_layout *layout, int64_t stretches,
-                                  int64_t stretch)
+static void encode_stretches(kf_launch *launch, kf_gpu_direct_tally *tally, const kf_direct_tally_plan *plan,
+                             kf_traversal *stretches)
 {
-    const int64_t *result_strides = layout->operands[KF_OUT].strides;
-    int64_t results = 1;
-    kf_traversal_begin(traversal, KF_NO_AXIS);
-    kf_traversal_add(traversal, 0, stretches, stretch);
-    for (int axis = 1; axis < layout->rank; axis++)
-        kf_traversal_add(traversal, axis, result_strides[axis] ? 1 : layout->extents[axis], 1);
-    for (int axis = 1; axis < layout->rank; axis++) {
-        kf_traversal_add(traversal, axis, result_strides[axis] ? layout->extents[axis] : 1, 1);
-        results *= result_strides[axis] ? layout->extents[axis] : 1;
-    }
-    return results;
+    const kf_operand *operands = plan->layout.operands;
+    const int other = tally->row_is_left ? tally->term.b : tally->term.a;
+    kf_operand row = operands[plan->row];
+    row.strides[0] = row.width;
+    kf_encode_space(launch, &tally->stretches, stretches);
+    kf_encode_operand(launch, &tally->row, stretches, &row);
+    kf_encode_operand(launch, &tally->other, stretches, other == KF_NO_OPERAND ? NULL : &operands[other]);
+    kf_encode_operand(launch, &tally->column, stretches, kf_index_along(0));
+    kf_encode_operand(launch, &tally->result, stretches, &operands[KF_OUT]);
 }
 
-bool kf_gpu_schedule_row_tally(kf_launch *launch, const kf_row_tally_plan *plan)
+/* Adds the reduced or the kept axes from 1 on. Returns how many points they have. */
+static int64_t add_axes(kf_traversal *traversal, const kf_layout *layout, bool kept)
+{
+    int64_t points = 1;
+    for (int axis = 1; axis < layout->rank; axis++) {
+        if ((layout->operands[KF_OUT].strides[axis] != 0) != kept)
+            continue;
+        kf_traversal_add(traversal, axis, layout->extents[axis], 1);
+        points *= layout->extents[axis];
+    }
+    return points;
+}
+
+/* Each of these two returns the number of threads. */
+static int64_t tally_along_rows(kf_launch *launch, kf_gpu_direct_tally *tally,
+                                const kf_direct_tally_plan *plan)
+{
+    const int64_t in_row = cut_row(tally, plan);
+    kf_traversal stretches;
+    kf_traversal_begin(&stretches, KF_NO_AXIS);
+    kf_traversal_add(&stretches, 0, in_row, tally->stretch);
+    tally->teams.length = in_row * add_axes(&stretches, &plan->layout, false) << tally->crew_shift;
+    const int64_t results = add_axes(&stretches, &plan->layout, true);
+    encode_stretches(launch, tally, plan, &stretches);
+    const int64_t lanes = kf_min(tally->teams.length, (int64_t)KF_TALLY_PIECES * KF_WARP);
+    const int64_t threads = form_teams(&tally->teams, results, lanes, KF_WARP);
+    launch->kernel = KF_KERNEL_TALLY_ROWS;
+    launch->name = tally->teams.pieces > 1 ? "tally rows in pieces" : "tally rows";
+    return threads;
+}
+
+static int64_t tally_down_columns(kf_launch *launch, kf_gpu_direct_tally *tally,
+                                  const kf_direct_tally_plan *plan)
 {
     const kf_layout *layout = &plan->layout;
-    kf_operand row = layout->operands[plan->row];
-    const int64_t step = row.strides[0] / row.width;
-    row.strides[0] = row.width;
+    const kf_operand *row = &layout->operands[plan->row];
+    tally->stretch = KF_SECTOR_BYTES / row->width;
+    const int64_t in_row = kf_divide_up(tally->length, tally->stretch);
+    kf_traversal stretches;
+    kf_traversal_begin(&stretches, 0);
+    kf_traversal_add(&stretches, 0, in_row, tally->stretch);
+    const int64_t units = in_row * add_axes(&stretches, layout, true);
+    encode_stretches(launch, tally, plan, &stretches);
+    tally->row.step = row->strides[plan->down];
+    tally->teams.length = layout->extents[plan->down];
+    const int64_t threads = share_columns(&tally->teams, units, kf_min(in_row, KF_TALLY_SECTORS));
+    launch->kernel = KF_KERNEL_TALLY_SECTORS;
+    launch->name = tally->teams.pieces > 1 ? "tally sectors in pieces" : "tally sectors";
+    return threads;
+}
+
+bool kf_gpu_schedule_direct_tally(kf_launch *launch, const kf_direct_tally_plan *plan)
+{
+    const kf_operand *row = &plan->layout.operands[plan->row];
+    const int64_t step = row->strides[0] / row->width;
     kf_launch_begin(launch);
-    kf_gpu_row_tally *tally = kf_launch_append(launch, NULL, sizeof *tally);
-    *tally = (kf_gpu_row_tally){
+    kf_gpu_direct_tally *tally = kf_launch_append(launch, NULL, sizeof *tally);
+    *tally = (kf_gpu_direct_tally){
         .term = plan->term,
-        .length = (layout->extents[0] - 1) * step + 1,
+        .length = (plan->layout.extents[0] - 1) * step + 1,
         .step = (uint32_t)step,
         .comb = (uint32_t)kf_comb(step),
         .flip = plan->term.negated != (plan->reduction == KF_REDUCE_ALL) ? UINT32_MAX : 0,
@@ -148,22 +195,9 @@ bool kf_gpu_schedule_row_tally(kf_launch *launch, const kf_row_tally_plan *plan)
     };
     kf_turn_relation(&tally->term);
     tally->row_is_left = tally->term.a == plan->row;
-    const int other = tally->row_is_left ? tally->term.b : tally->term.a;
-
-    kf_traversal stretches;
-    const int64_t in_row = cut_row(tally, plan);
-    const int64_t results = traverse_stretches(&stretches, layout, in_row, tally->stretch);
-    kf_encode_space(launch, &tally->stretches, &stretches);
-    kf_encode_operand(launch, &tally->row, &stretches, &row);
-    kf_encode_operand(launch, &tally->other, &stretches,
-                      other == KF_NO_OPERAND ? NULL : &layout->operands[other]);
-    kf_encode_operand(launch, &tally->column, &stretches, kf_index_along(0));
-    kf_encode_operand(launch, &tally->result, &stretches, &layout->operands[KF_OUT]);
-    tally->teams.length = (int64_t)tally->stretches.count / results << tally->crew_shift;
-    const int64_t lanes = kf_min(tally->teams.length, (int64_t)KF_TALLY_PIECES * KF_WARP);
-    launch->blocks = kf_divide_up(form_teams(&tally->teams, results, lanes, KF_WARP), KF_BLOCK_THREADS);
-    launch->kernel = KF_KERNEL_TALLY_ROWS;
-    launch->name = tally->teams.pieces > 1 ? "tally rows in pieces" : "tally rows";
+    const int64_t threads =
+        plan->down ? tally_down_columns(launch, tally, plan) : tally_along_rows(launch, tally, plan);
+    launch->blocks = kf_divide_up(threads, KF_BLOCK_THREADS);
     launch->vector_bytes = KF_VECTOR_BYTES;
     return tally->teams.pieces > 1;
 }

@@ -260,9 +260,10 @@ typedef struct kf_gpu_tally {
     uint8_t reduction;     /* kf_reduction */
 } kf_gpu_tally;
 
-/* Tallies a comparison of rows with a value that is steady along each. A crew of lanes reads a stretch of a
-   row, gaps and all. A unit is one result, and what its teams share out are the places in its crews. */
-typedef struct kf_gpu_row_tally {
+/* Tallies a comparison of rows with a steady value. Along rows, a crew of lanes reads a stretch, gaps and
+   all; a unit is one result, and what its teams share out are the places in its crews. Down columns, a unit
+   is a stretch of one sector, and the step of row is to the next row. */
+typedef struct kf_gpu_direct_tally {
     kf_gpu_teams teams;
     kf_gpu_space stretches;
     kf_gpu_operand row, other, column, result;
@@ -276,7 +277,7 @@ typedef struct kf_gpu_row_tally {
     uint8_t crew_shift;
     uint8_t reduction; /* kf_reduction */
     bool row_is_left;
-} kf_gpu_row_tally;
+} kf_gpu_direct_tally;
 
 /* The index along an axis is an element's number divided by the volume of the axes inside, modulo the extent.
  */

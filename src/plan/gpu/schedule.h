@@ -30,7 +30,7 @@ void kf_gpu_deal_windows(kf_launch *launch);
 
 /* Each returns true if the launch adds to its results, which must then start as those of no elements. */
 bool kf_gpu_schedule_tally(kf_launch *launch, const kf_tally_plan *plan);
-bool kf_gpu_schedule_row_tally(kf_launch *launch, const kf_row_tally_plan *plan);
+bool kf_gpu_schedule_direct_tally(kf_launch *launch, const kf_direct_tally_plan *plan);
 
 /* The scratch memory must start as zeros. */
 size_t kf_gpu_compact_scratch(const kf_compact_plan *plan);

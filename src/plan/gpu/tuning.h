@@ -112,6 +112,7 @@ enum {
     KF_TALLY_THREADS = 1 << 18,
     KF_FEWEST_LANE_ROWS = 32,
     KF_MOST_LANE_ROWS = 248,
+    KF_TALLY_SECTORS = 8, /* of a row, that a warp reads side by side */
     /* A compaction's threads take several words each only if that leaves this many blocks. */
     KF_COMPACT_BLOCKS = 2048
 };

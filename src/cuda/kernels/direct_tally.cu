@@ -1,0 +1,203 @@
+/* any, all and count of one comparison, with no truths in memory. */
+#include "cuda/kernels/load.cuh"
+#include "cuda/kernels/teams.cuh"
+#include "plan/count.h"
+
+namespace kerf
+{
+
+/* The side of the comparison that has one value for all of a lane's vectors. */
+template <int W>
+class steady_side
+{
+  public:
+    KF_DEVICE steady_side(const kf_gpu_direct_tally &plan, const point &at)
+        : plan_(plan), value_(vector_of(plan.term.as.constant))
+    {
+        if (is_tensor(plan.other)) {
+            value_ = {};
+            put<W>(value_, 0, memory<element<W>>(at.of(plan.other)));
+        }
+    }
+
+    /* Leaves the truths to be flipped. */
+    KF_DEVICE void compare(uint32_t (&truths)[KF_STRIP], vector (&vectors)[KF_STRIP]) const
+    {
+        if (plan_.term.magnitude) {
+#pragma unroll
+            for (vector &v : vectors)
+                clear_signs<W>(v, plan_.term);
+        }
+        const vector other = repeated<W>(value_);
+        with_comparison<W>(plan_.term, [&](auto related) {
+            if (plan_.row_is_left) {
+#pragma unroll
+                for (int k = 0; k < KF_STRIP; k++)
+                    truths[k] = related(vectors[k], other);
+            } else {
+#pragma unroll
+                for (int k = 0; k < KF_STRIP; k++)
+                    truths[k] = related(other, vectors[k]);
+            }
+        });
+    }
+
+  private:
+    const kf_gpu_direct_tally &plan_;
+    vector value_;
+};
+
+/* A lane's vectors of one stretch of a row, which lie a crew apart. Counting needs no order, so they are
+   aligned wherever the row starts, and what is not of it is masked off. */
+template <int W>
+class stretch_lane
+{
+  public:
+    KF_DEVICE stretch_lane(const kf_gpu_direct_tally &plan, const point &at, uint32_t member)
+        : plan_(plan), pitch_(ELEMENTS<W> << plan.crew_shift)
+    {
+        const uint64_t start = at.of(plan.row), column = at.of(plan.column);
+        const auto lead = int32_t(start % KF_VECTOR_BYTES / W);
+        const int32_t reach = min(narrowed(plan.length - int64_t(column)) + lead, plan.stretch);
+        const auto along = int32_t(member * ELEMENTS<W>);
+        address_ = align_down(start) + member * KF_VECTOR_BYTES;
+        inside_ = spans(plan.row, align_down(start), align_down(reach * W + KF_VECTOR_BYTES - 1));
+        left_ = reach - along;
+        begun_ = column == 0 ? ~first_elements(lead - along) : ALL;
+        if (plan.step > 1) {
+            /* The vector's distance before the row's start, or one that is the same modulo the step. */
+            const uint64_t distance = (column + along) * (plan.step - 1) + lead;
+            first_tooth_ = uint32_t(distance - quotient(distance, plan.by_step) * plan.step);
+        }
+    }
+
+    KF_DEVICE uint32_t count(const steady_side<W> &other)
+    {
+        teeth comb(first_tooth_, plan_.drift, plan_.step);
+        uint32_t count = 0;
+#pragma unroll 1
+        for (; left_ > 0; left_ -= KF_STRIP * pitch_, address_ += KF_STRIP * pitch_ * W, begun_ = ALL) {
+            vector vectors[KF_STRIP];
+            uint32_t truths[KF_STRIP];
+            load(vectors);
+            other.compare(truths, vectors);
+#pragma unroll
+            for (int k = 0; k < KF_STRIP; k++)
+                count += __popc((truths[k] ^ plan_.flip) & valid(k) & plan_.comb << comb.next());
+        }
+        return count;
+    }
+
+  private:
+    KF_DEVICE uint32_t valid(int k) const
+    {
+        return first_elements(left_ - k * pitch_) & (k ? ALL : begun_) & WHOLE<W>;
+    }
+
+    KF_DEVICE void load(vector (&vectors)[KF_STRIP]) const
+    {
+        if (inside_) {
+#pragma unroll
+            for (int k = 0; k < KF_STRIP; k++)
+                vectors[k] = memory<vector>(address_ + (left_ > k * pitch_ ? k * pitch_ * W : 0));
+        } else {
+#pragma unroll
+            for (int k = 0; k < KF_STRIP; k++)
+                vectors[k] = gather<W, W>(address_ + k * pitch_ * W, int64_t{W}, valid(k));
+        }
+    }
+
+    const kf_gpu_direct_tally &plan_;
+    const int32_t pitch_; /* in elements */
+    uint64_t address_;
+    int32_t left_;   /* the elements from there to the end of the stretch */
+    uint32_t begun_; /* those of the next vector that are not before the row */
+    uint32_t first_tooth_ = 0;
+    bool inside_; /* the span holds all the stretch's vectors */
+};
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+    tally_rows(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
+{
+    const parameters params = enter(given);
+    const kf_gpu_direct_tally &plan = *params.at<kf_gpu_direct_tally>(0);
+    const share own(plan.teams);
+    const uint64_t first = own.unit * plan.teams.length + own.first_row;
+
+    await_turn();
+    uint32_t count = 0;
+    with_width(plan.row.width, [&](auto w) {
+#pragma unroll 1
+        for (int32_t i = own.member; i < own.rows; i += own.team) {
+            const point at(params, plan.stretches, (first + i) >> plan.crew_shift);
+            const uint32_t member = uint32_t(first + i) & ((1U << plan.crew_shift) - 1);
+            count += stretch_lane<decltype(w)::value>(plan, at, member).count({plan, at});
+        }
+    });
+    count = team_sum(count, own.team);
+    if (own.member == 0 && own.rows > 0)
+        store_count(point(params, plan.stretches, first >> plan.crew_shift).of(plan.result), plan.reduction,
+                    count, plan.teams.pieces > 1);
+}
+
+/* Adds up a sector's worth of columns in a lane's rows, two rows at a time. */
+template <int W>
+KF_DEVICE void add_rows(column_counts &counts, const kf_gpu_direct_tally &plan, const share &own,
+                        const point &at, uint32_t columns)
+{
+    const steady_side<W> other(plan, at);
+    const uint64_t first = at.of(plan.row) + own.first_row * plan.row.step;
+    const bool inside = adjacent_vectors<2>::fit(plan.row, first) &&
+                        adjacent_vectors<2>::fit(plan.row, first + (own.rows - 1) * plan.row.step);
+    const int64_t step = own.team * plan.row.step;
+    uint64_t address = first + own.member * plan.row.step;
+#pragma unroll 1
+    for (int32_t row = own.member, turn = 2; row < own.rows;
+         row += 2 * own.team, turn += 2, address += 2 * step) {
+        const bool has_second = row + own.team < own.rows;
+        const uint64_t rows[] = {address, has_second ? address + step : address};
+        vector vectors[KF_STRIP];
+        if (inside) {
+            const adjacent_vectors<2> loaded[] = {adjacent_vectors<2>(rows[0]), adjacent_vectors<2>(rows[1])};
+#pragma unroll
+            for (int k = 0; k < KF_STRIP; k++)
+                vectors[k] = loaded[k / 2].at(k % 2);
+        } else {
+#pragma unroll
+            for (int k = 0; k < KF_STRIP; k++)
+                vectors[k] = gather<W, W>(rows[k / 2] + k % 2 * KF_VECTOR_BYTES, int64_t{W},
+                                          part_of<W>(first_elements(int32_t(columns)), k % 2));
+        }
+        uint32_t truths[KF_STRIP];
+        other.compare(truths, vectors);
+        counts.add((truths[0] | truths[1] << ELEMENTS<W>)^plan.flip);
+        counts.add(has_second ? (truths[2] | truths[3] << ELEMENTS<W>)^plan.flip : 0);
+        if (turn % column_counts::BATCH == 0)
+            counts.end_batch();
+    }
+    counts.end_batch();
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+    tally_sectors(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
+{
+    const parameters params = enter(given);
+    const kf_gpu_direct_tally &plan = *params.at<kf_gpu_direct_tally>(0);
+    const share own(plan.teams);
+    const point at(params, plan.stretches, own.unit);
+    const auto columns =
+        uint32_t(own.rows > 0 ? kf_min(plan.length - int64_t(at.of(plan.column)), plan.stretch) : 0);
+
+    await_turn();
+    column_counts counts;
+    with_width(plan.row.width, [&](auto w) {
+        if constexpr (decltype(w)::value <= KF_WIDEST_DIRECT_COLUMN)
+            add_rows<decltype(w)::value>(counts, plan, own, at, columns);
+    });
+    counts.store(plan.teams, columns, at.of(plan.result), plan.result.step, plan.reduction);
+}
+
+} // namespace kerf
+
+const kf_cuda_kernel kf_tally_rows = kerf::entry(kerf::tally_rows);
+const kf_cuda_kernel kf_tally_sectors = kerf::entry(kerf::tally_sectors);
