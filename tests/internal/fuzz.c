@@ -81,6 +81,15 @@ static kerf_status dry_exchange(kerf_context *ctx, const kf_layout *layout)
     return check_launch(&launch, KF_LARGE_BLOCK);
 }
 
+static kerf_status dry_mirror(kerf_context *ctx, const kf_select_plan *plan, bool *done)
+{
+    (void)ctx;
+    check_layout(&plan->layout, KF_NO_OPERAND);
+    kf_launch launch;
+    *done = kf_gpu_schedule_mirror(&launch, plan, current_gpu());
+    return *done ? check_launch(&launch, KF_MEDIUM_BLOCK) : KERF_OK;
+}
+
 static void check_placement(const kf_placement *p)
 {
     const int64_t indices = p->size * p->scale;
@@ -124,6 +133,15 @@ static kerf_status dry_tally(kerf_context *ctx, const kf_tally_plan *plan)
     kf_launch launch;
     kf_gpu_schedule_tally(&launch, plan);
     return check_launch(&launch, KF_SMALL_BLOCK);
+}
+
+static kerf_status dry_direct_tally(kerf_context *ctx, const kf_direct_tally_plan *plan)
+{
+    (void)ctx;
+    check_layout(&plan->layout, KF_NO_OPERAND);
+    kf_launch launch;
+    kf_gpu_schedule_direct_tally(&launch, plan);
+    return check_launch(&launch, KF_MEDIUM_BLOCK);
 }
 
 static kerf_status dry_compact(kerf_context *ctx, const kf_compact_plan *plan)
@@ -273,8 +291,17 @@ static void run_round(kerf_context *ctx, uint64_t number)
 
 Test(fuzz, wild_arguments_are_refused_or_planned_within_bounds)
 {
-    static const kf_executor executor = {dry_select, dry_exchange,           dry_window,
-                                         dry_tally,  kf_gpu_compact_scratch, dry_compact};
+    static const kf_executor executor = {
+        .select = dry_select,
+        .exchange = dry_exchange,
+        .mirror = dry_mirror,
+        .window = dry_window,
+        .tally = dry_tally,
+        .direct_tally = dry_direct_tally,
+        .compact_scratch = kf_gpu_compact_scratch,
+        .compact = dry_compact,
+        .transposes_bits = true,
+    };
     static const kf_backend dry = {.engines = &kf_planned_engines, .executor = &executor};
     enum { ROUNDS = 200000 };
     kerf_context *ctx = open_context(KERF_CPU);

@@ -196,7 +196,9 @@ bool kf_gpu_schedule_bit_tiles(kf_launch *launch, const kf_select_plan *plan, co
     extend(&p.row, layout, 0);
     grow_chains(&p);
     const int64_t area = p.row.length * p.column.length;
-    if (area < KF_BIT_TILE_LEAST_AREA || (!p.column.joined && p.column.length < KF_LONG_AXIS && p.bits > 1))
+    /* A plane's tiles are numbered in 32 bits. */
+    if (area < KF_BIT_TILE_LEAST_AREA || area / KF_BIT_TILE_LEAST_AREA > INT32_MAX ||
+        (!p.column.joined && p.column.length < KF_LONG_AXIS && p.bits > 1))
         return false;
 
     kf_select_plan turned;

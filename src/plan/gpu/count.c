@@ -151,7 +151,8 @@ static int64_t tally_along_rows(kf_launch *launch, kf_gpu_direct_tally *tally,
     tally->teams.length = in_row * add_axes(&stretches, &plan->layout, false) << tally->crew_shift;
     const int64_t results = add_axes(&stretches, &plan->layout, true);
     encode_stretches(launch, tally, plan, &stretches);
-    const int64_t lanes = kf_min(tally->teams.length, (int64_t)KF_TALLY_PIECES * KF_WARP);
+    const int64_t pieces = kf_max(KF_TALLY_PIECES, tally->teams.length / (KF_LONGEST_PIECE / tally->stretch));
+    const int64_t lanes = kf_min(tally->teams.length, pieces * KF_WARP);
     const int64_t threads = form_teams(&tally->teams, results, lanes, KF_WARP);
     launch->kernel = KF_KERNEL_TALLY_ROWS;
     launch->name = tally->teams.pieces > 1 ? "tally rows in pieces" : "tally rows";
