@@ -35,6 +35,7 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_MASK_BIT_TILES] = &kf_mask_bit_tiles,
     [KF_KERNEL_COMPARE_BIT_TILES] = &kf_compare_bit_tiles,
     [KF_KERNEL_TALLY_ROWS] = &kf_tally_rows,
+    [KF_KERNEL_TALLY_SHORT_ROWS] = &kf_tally_short_rows,
     [KF_KERNEL_TALLY_SECTORS] = &kf_tally_sectors,
     [KF_KERNEL_TALLY] = &kf_tally,
     [KF_KERNEL_TALLY_SHORT] = &kf_tally_short,

@@ -83,37 +83,50 @@ static bool is_apart_from_inputs(const kerf_tensor *results, const kerf_conditio
     return apart;
 }
 
-static bool suits_rows(const kf_direct_tally_plan *plan)
+static bool is_steady_along(const kf_direct_tally_plan *plan, int axis)
+{
+    const int other = plan->term.a == plan->row ? plan->term.b : plan->term.a;
+    return other == KF_NO_OPERAND || plan->layout.operands[other].strides[axis] == 0;
+}
+
+static bool suits_short_rows(const kf_direct_tally_plan *plan)
 {
     const kf_operand *row = &plan->layout.operands[plan->row];
-    return row->strides[0] <= kf_min((int64_t)KF_COMBED_COLUMNS * row->width, KF_LONGEST_COMBED_STEP) &&
-           plan->layout.extents[0] * row->strides[0] >= KF_SHORTEST_BYTE_ROW;
+    const int64_t *extents = plan->layout.extents;
+    return row->width <= KF_WIDEST_SHORT_ROW && plan->layout.rank > 1 && is_steady_along(plan, 1) &&
+           row->strides[1] <= extents[0] * row->strides[0] + KF_LONGEST_SKIP &&
+           extents[1] * row->strides[1] >= KF_SHORTEST_RUN_OF_ROWS;
 }
 
 static bool suits_columns(const kf_direct_tally_plan *plan)
 {
     const kf_operand *row = &plan->layout.operands[plan->row];
     return row->strides[0] == row->width && row->width <= KF_WIDEST_DIRECT_COLUMN &&
+           is_steady_along(plan, plan->down) &&
            plan->layout.extents[0] * row->width >= KF_SHORTEST_DIRECT_ROW &&
            plan->layout.extents[plan->down] >= KF_FEWEST_DIRECT_ROWS;
 }
 
 /* For a layout that follows the rows. */
-static bool choose_direction(kf_direct_tally_plan *plan)
+static bool choose_way(kf_direct_tally_plan *plan)
 {
     const kf_layout *layout = &plan->layout;
+    for (int i = KF_OUT + 1; i < layout->operand_count; i++)
+        if (kf_layout_alignment(layout, i, 0) < layout->operands[i].width)
+            return false;
+    const kf_operand *row = &layout->operands[plan->row];
+    const int64_t step = row->strides[0];
     const kf_axes reduced =
         kf_all_axes(layout->rank) & ~kf_varying_axes(&layout->operands[KF_OUT], layout->rank);
-    if (!reduced)
+    if (!reduced || !is_steady_along(plan, 0) || step == 0 ||
+        step > kf_min((int64_t)KF_COMBED_COLUMNS * row->width, KF_LONGEST_SKIP))
         return false;
     plan->down = kf_first_axis(reduced);
-    for (int i = KF_OUT + 1; i < layout->operand_count; i++) {
-        const kf_operand *o = &layout->operands[i];
-        if (kf_layout_alignment(layout, i, 0) < o->width ||
-            (i != plan->row && (o->strides[0] || o->strides[plan->down])))
-            return false;
-    }
-    return plan->down ? !kf_later_axes(reduced) && suits_columns(plan) : suits_rows(plan);
+    plan->way = plan->down                                         ? KF_DOWN_COLUMNS
+                : layout->extents[0] * step < KF_SHORTEST_BYTE_ROW ? KF_ALONG_SHORT_ROWS
+                                                                   : KF_ALONG_ROWS;
+    return plan->way == KF_ALONG_ROWS ||
+           (!kf_later_axes(reduced) && (plan->down ? suits_columns(plan) : suits_short_rows(plan)));
 }
 
 bool kf_plan_direct_tally(kf_direct_tally_plan *plan, const kf_reduce_request *request,
@@ -141,7 +154,7 @@ bool kf_plan_direct_tally(kf_direct_tally_plan *plan, const kf_reduce_request *r
     plan->reduction = request->reduction;
     kf_layout_merge(layout);
     kf_layout_follow(layout, plan->row);
-    return choose_direction(plan);
+    return choose_way(plan);
 }
 
 bool kf_find_truths(kf_truths *truths, const kerf_condition *condition, const kerf_tensor *dense,

@@ -12,13 +12,16 @@ enum {
     KF_TRUTH_BYTES = 32, /* the least size of a run. Scratch memory is padded to a multiple of it */
     /* Up to this many columns are counted one at a time, each through a comb that hides the others. */
     KF_COMBED_COLUMNS = 8,
-    KF_LONGEST_COMBED_STEP = 32, /* in bytes. A longer one skips memory that a comb would read */
+    KF_LONGEST_SKIP = 32, /* bytes that are read though not wanted. A longer gap would save memory traffic */
     /* Elements are tallied where they lie only in rows of at least this many bytes. */
     KF_SHORTEST_BYTE_ROW = 256,
     /* Or down columns: of elements up to this width, in at least so many rows of at least so many bytes. */
     KF_WIDEST_DIRECT_COLUMN = 4,
     KF_FEWEST_DIRECT_ROWS = 8,
-    KF_SHORTEST_DIRECT_ROW = 20
+    KF_SHORTEST_DIRECT_ROW = 20,
+    /* Or in shorter rows: of elements up to this width, if a run of rows has so many bytes. */
+    KF_WIDEST_SHORT_ROW = 2,
+    KF_SHORTEST_RUN_OF_ROWS = 1024
 };
 
 typedef struct kf_truths {
@@ -37,15 +40,21 @@ typedef struct kf_tally_plan {
     void *out; /* i64 for a count, else bool */
 } kf_tally_plan;
 
+typedef enum kf_direct_way {
+    KF_ALONG_ROWS,       /* axis 0 is reduced */
+    KF_ALONG_SHORT_ROWS, /* only axis 0 is. Rows nearly adjoin along axis 1, and the value is steady along
+                            that too */
+    KF_DOWN_COLUMNS      /* only one other axis is, and the value is steady along it too. Rows are dense */
+} kf_direct_way;
+
 /* A tally that needs no truths. Its condition is one comparison, of rows that are nearly dense with a value
    that is steady along them. Both are aligned. The results are operand KF_OUT, whose stride is 0 along the
    reduced axes. */
 typedef struct kf_direct_tally_plan {
     kf_term term;
     int row; /* the operand that varies along axis 0 */
-    /* 0 if axis 0 is reduced. Otherwise the only axis that is: the value is steady along it too, and the rows
-       are dense. */
-    int down;
+    kf_direct_way way;
+    int down; /* the first reduced axis */
     kf_reduction reduction;
     kf_layout layout;
 } kf_direct_tally_plan;

@@ -216,10 +216,10 @@ Test(gpu_plan, one_long_reduction_is_shared_among_blocks)
     cr_expect_geq(launch.blocks, h100.multiprocessors);
 }
 
-/* Counts x > 0, for a matrix with rows of 4096 elements' pitch. */
+/* Counts x > 0, for a matrix with a small gap after each row. */
 static const char *schedule_count(kerf_dtype dtype, int64_t rows, int64_t length, int64_t step, int axis)
 {
-    const kerf_tensor x = view_at(X, dtype, SHAPE(rows, length), STRIDES(4096, step));
+    const kerf_tensor x = view_at(X, dtype, SHAPE(rows, length), STRIDES(length * kf_abs(step) + 2, step));
     const kerf_tensor out = view_at(0, KERF_I64, SHAPE(axis ? rows : 1, axis ? 1 : length), NULL);
     const kerf_condition c = kerf_if(&x, KERF_GT, kerf_int(0));
     kf_direct_tally_plan plan;
@@ -230,11 +230,12 @@ static const char *schedule_count(kerf_dtype dtype, int64_t rows, int64_t length
     return launch.name;
 }
 
-Test(gpu_plan, a_comparison_is_tallied_directly_where_its_rows_are_long_and_nearly_dense)
+Test(gpu_plan, a_comparison_is_tallied_directly_where_its_rows_are_nearly_dense)
 {
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 1001, 1, 1), "tally rows");
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 1001, -3, 1), "tally rows in pieces");
-    cr_expect_str_eq(schedule_count(KERF_F16, 1000, 17, 1, 1), "truths first");
+    cr_expect_str_eq(schedule_count(KERF_F16, 1000, 17, 1, 1), "tally short rows");
+    cr_expect_str_eq(schedule_count(KERF_F32, 1000, 17, 1, 1), "truths first");
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 100, 40, 1), "truths first");
     cr_expect_str_eq(schedule_count(KERF_F16, 100, 1001, 1, 0), "tally sectors");
     cr_expect_str_eq(schedule_count(KERF_F16, 3, 1001, 1, 0), "truths first");

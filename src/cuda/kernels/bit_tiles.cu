@@ -10,6 +10,12 @@ KF_DEVICE uint32_t quotient(uint32_t n, const kf_near_divider &d)
     return d.multiplier ? __umulhi(n, d.multiplier) >> d.shift : n;
 }
 
+/* Lane i's bit k becomes lane k's bit i. */
+KF_DEVICE uint32_t turned(uint32_t word)
+{
+    return transpose_fields<KF_VECTOR_BYTES>(word);
+}
+
 /* It lies in shared memory, since a comparison needs all the registers. */
 class bit_tile
 {
@@ -52,22 +58,15 @@ class bit_tile
         }
     }
 
-    /* Makes rows of the columns. */
+    /* Makes rows of the columns. A warp turns a square at a time, and several narrow pieces share one. */
     KF_DEVICE void transpose(const kf_gpu_bit_tiles &plan)
     {
-#pragma unroll 1
-        for (uint32_t square = threadIdx.x / KF_WARP;; square += KF_BLOCK_WARPS) {
-            const uint32_t down = quotient(square, plan.by_row_words);
-            const uint32_t across = square - down * plan.row_words;
-            if (int32_t(down * KF_GROUP) >= height_)
-                return;
-            const uint32_t x = min(int32_t(across * KF_GROUP + lane()), width_ - 1);
-            const uint32_t y = down * KF_GROUP + lane();
-            const uint32_t word =
-                transpose_fields<KF_VECTOR_BYTES>(bits_from(x * plan.column_pitch + down * KF_GROUP));
-            if (int32_t(y) < height_)
-                words_[row_start(plan, y) + across] = word;
-        }
+        if (height_ <= KF_GROUP / 2)
+            turn_short_columns(plan);
+        else if (width_ <= KF_GROUP / 2)
+            turn_short_rows(plan);
+        else
+            turn_squares(plan);
     }
 
     KF_DEVICE void store(parameters params, const kf_gpu_bit_tiles &plan) const
@@ -88,9 +87,53 @@ class bit_tile
         return plan.first_row + y * (plan.row_words | 1);
     }
 
-    KF_DEVICE uint32_t bits_from(uint32_t bit) const
+    /* Past the last column it repeats that. */
+    KF_DEVICE uint32_t column_from(const kf_gpu_bit_tiles &plan, uint32_t x, uint32_t y) const
     {
-        return __funnelshift_r(words_[bit / KF_GROUP], words_[bit / KF_GROUP + 1], bit);
+        return bits_from(words_, min(x, uint32_t(width_ - 1)) * plan.column_pitch + y);
+    }
+
+    KF_DEVICE void turn_squares(const kf_gpu_bit_tiles &plan)
+    {
+#pragma unroll 1
+        for (uint32_t square = threadIdx.x / KF_WARP;; square += KF_BLOCK_WARPS) {
+            const uint32_t down = quotient(square, plan.by_row_words);
+            const uint32_t across = square - down * plan.row_words, y = down * KF_GROUP;
+            if (int32_t(y) >= height_)
+                return;
+            const uint32_t word = turned(column_from(plan, across * KF_GROUP + lane(), y));
+            if (int32_t(y + lane()) < height_)
+                words_[row_start(plan, y + lane()) + across] = word;
+        }
+    }
+
+    KF_DEVICE void turn_short_columns(const kf_gpu_bit_tiles &plan)
+    {
+        const uint32_t height = height_, pieces = KF_GROUP / height, own = lane() / height;
+#pragma unroll 1
+        for (uint32_t first = threadIdx.x / KF_WARP * pieces; first < plan.row_words;
+             first += KF_BLOCK_WARPS * pieces) {
+            uint32_t columns = 0;
+            for (uint32_t k = first + pieces; k-- > first;)
+                columns = columns << height |
+                          (column_from(plan, k * KF_GROUP + lane(), 0) & first_elements(height_));
+            const uint32_t word = turned(columns);
+            if (own < pieces && first + own < plan.row_words)
+                words_[row_start(plan, lane() - own * height) + first + own] = word;
+        }
+    }
+
+    KF_DEVICE void turn_short_rows(const kf_gpu_bit_tiles &plan)
+    {
+        const uint32_t width = width_, height = height_, own = lane() / width,
+                       rows = KF_GROUP / width * KF_GROUP;
+#pragma unroll 1
+        for (uint32_t first = threadIdx.x / KF_WARP * rows; first < height; first += KF_BLOCK_WARPS * rows) {
+            uint32_t word =
+                turned(column_from(plan, lane() - own * width, min(first + own * KF_GROUP, height)));
+            for (uint32_t y = first + lane(); y < min(first + rows, height); y += KF_GROUP, word >>= width)
+                words_[row_start(plan, y)] = word;
+        }
     }
 
     /* Gathers the word that begins some bits into a line, from the rows that it meets. */
@@ -104,7 +147,7 @@ class bit_tile
 #pragma unroll 1
         for (uint32_t y = line + skipped; y < end && x > -KF_GROUP; y++, x -= int32_t(plan.out_pitch)) {
             const uint32_t met = elements_between(-x, width_ - x);
-            bits |= bits_from(row_start(plan, y) * KF_GROUP + min(x, width_)) & met;
+            bits |= bits_from(words_, row_start(plan, y) * KF_GROUP + min(x, width_)) & met;
             valid |= met;
         }
         store_in_word(start + offset, bits, valid);

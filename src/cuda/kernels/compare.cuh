@@ -60,6 +60,12 @@ KF_DEVICE uint32_t nonzero_bytes(const vector &v)
                       [](uint32_t a, uint32_t b) { return ~integer_bytes_hold<KERF_EQ, false>(a, b); });
 }
 
+/* The 32 bits of an array from any one on. It reads one word more than it may need. */
+KF_DEVICE uint32_t bits_from(const uint32_t *words, uint32_t bit)
+{
+    return __funnelshift_r(words[bit / 32], words[bit / 32 + 1], bit);
+}
+
 KF_DEVICE float from_f16(uint16_t bits)
 {
     return __half2float(__ushort_as_half(bits));

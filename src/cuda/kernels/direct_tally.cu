@@ -47,51 +47,46 @@ class steady_side
     vector value_;
 };
 
-/* A lane's vectors of one stretch of a row, which lie a crew apart. Counting needs no order, so they are
-   aligned wherever the row starts, and what is not of it is masked off. */
+/* A lane's vectors of one stretch of elements, which lie a crew apart. They are aligned wherever the stretch
+   starts, so that its first vector has a lead. */
 template <int W>
 class stretch_lane
 {
   public:
-    KF_DEVICE stretch_lane(const kf_gpu_direct_tally &plan, const point &at, uint32_t member)
-        : plan_(plan), pitch_(ELEMENTS<W> << plan.crew_shift)
+    /* The stretch ends after some elements, or with its last vector. */
+    KF_DEVICE stretch_lane(const kf_gpu_direct_tally &plan, uint64_t start, int32_t elements, uint32_t member)
+        : lead(int32_t(start % KF_VECTOR_BYTES / W)), pitch_(ELEMENTS<W> << plan.crew_shift),
+          address_(align_down(start) + member * KF_VECTOR_BYTES)
     {
-        const uint64_t start = at.of(plan.row), column = at.of(plan.column);
-        const auto lead = int32_t(start % KF_VECTOR_BYTES / W);
-        const int32_t reach = min(narrowed(plan.length - int64_t(column)) + lead, plan.stretch);
-        const auto along = int32_t(member * ELEMENTS<W>);
-        address_ = align_down(start) + member * KF_VECTOR_BYTES;
-        inside_ = spans(plan.row, align_down(start), align_down(reach * W + KF_VECTOR_BYTES - 1));
-        left_ = reach - along;
-        begun_ = column == 0 ? ~first_elements(lead - along) : ALL;
-        if (plan.step > 1) {
-            /* The vector's distance before the row's start, or one that is the same modulo the step. */
-            const uint64_t distance = (column + along) * (plan.step - 1) + lead;
-            first_tooth_ = uint32_t(distance - quotient(distance, plan.by_step) * plan.step);
-        }
+        const int32_t reach = min(lead + elements, plan.stretch);
+        inside_ = spans(plan.row, align_down(start), align_down(reach * W + KF_VECTOR_BYTES - 1U));
+        left_ = reach - int32_t(member * ELEMENTS<W>);
     }
 
-    KF_DEVICE uint32_t count(const steady_side<W> &other)
+    /* Calls use with each vector's truths, yet to be flipped, and its elements that are wanted. Those of the
+       first vector are given. */
+    template <class F>
+    KF_DEVICE void compare(const steady_side<W> &other, uint32_t first, F use)
     {
-        teeth comb(first_tooth_, plan_.drift, plan_.step);
-        uint32_t count = 0;
 #pragma unroll 1
-        for (; left_ > 0; left_ -= KF_STRIP * pitch_, address_ += KF_STRIP * pitch_ * W, begun_ = ALL) {
+        for (first_ = first; left_ > 0;
+             left_ -= KF_STRIP * pitch_, address_ += KF_STRIP * pitch_ * W, first_ = ALL) {
             vector vectors[KF_STRIP];
             uint32_t truths[KF_STRIP];
             load(vectors);
             other.compare(truths, vectors);
 #pragma unroll
             for (int k = 0; k < KF_STRIP; k++)
-                count += __popc((truths[k] ^ plan_.flip) & valid(k) & plan_.comb << comb.next());
+                use(truths[k], valid(k));
         }
-        return count;
     }
+
+    const int32_t lead;
 
   private:
     KF_DEVICE uint32_t valid(int k) const
     {
-        return first_elements(left_ - k * pitch_) & (k ? ALL : begun_) & WHOLE<W>;
+        return first_elements(left_ - k * pitch_) & (k ? ALL : first_) & WHOLE<W>;
     }
 
     KF_DEVICE void load(vector (&vectors)[KF_STRIP]) const
@@ -107,14 +102,33 @@ class stretch_lane
         }
     }
 
-    const kf_gpu_direct_tally &plan_;
     const int32_t pitch_; /* in elements */
     uint64_t address_;
-    int32_t left_;   /* the elements from there to the end of the stretch */
-    uint32_t begun_; /* those of the next vector that are not before the row */
-    uint32_t first_tooth_ = 0;
+    int32_t left_; /* the elements from there to the end of the stretch */
+    uint32_t first_ = ALL;
     bool inside_; /* the span holds all the stretch's vectors */
 };
+
+/* A lead belongs to the row, unless that starts here. */
+template <int W>
+KF_DEVICE uint32_t count_stretch(const kf_gpu_direct_tally &plan, const point &at, uint32_t member)
+{
+    const uint64_t column = at.of(plan.column);
+    const auto along = int32_t(member * ELEMENTS<W>);
+    stretch_lane<W> own(plan, at.of(plan.row), narrowed(plan.length - int64_t(column)), member);
+    uint32_t first_tooth = 0, count = 0;
+    if (plan.step > 1) {
+        /* From the first vector back to the row's start, modulo the step. */
+        const uint64_t distance = (column + along) * (plan.step - 1) + own.lead;
+        first_tooth = uint32_t(distance - quotient(distance, plan.by_step) * plan.step);
+    }
+    teeth comb(first_tooth, plan.drift, plan.step);
+    own.compare({plan, at}, column == 0 ? ~first_elements(own.lead - along) : ALL,
+                [&](uint32_t truths, uint32_t valid) {
+                    count += __popc((truths ^ plan.flip) & valid & plan.comb << comb.next());
+                });
+    return count;
+}
 
 __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
     tally_rows(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
@@ -131,13 +145,58 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
         for (int32_t i = own.member; i < own.rows; i += own.team) {
             const point at(params, plan.stretches, (first + i) >> plan.crew_shift);
             const uint32_t member = uint32_t(first + i) & ((1U << plan.crew_shift) - 1);
-            count += stretch_lane<decltype(w)::value>(plan, at, member).count({plan, at});
+            count += count_stretch<decltype(w)::value>(plan, at, member);
         }
     });
     count = team_sum(count, own.team);
     if (own.member == 0 && own.rows > 0)
         store_count(point(params, plan.stretches, first >> plan.crew_shift).of(plan.result), plan.reduction,
                     count, plan.teams.pieces > 1);
+}
+
+/* A warp compares a stretch of short rows as if they were one, and then counts each from shared memory. */
+template <int W>
+KF_DEVICE void count_short_rows(const kf_gpu_direct_tally &plan, const point &at, int32_t rows,
+                                uint32_t *words)
+{
+    const auto length = int32_t(plan.length), pitch = int32_t(plan.row.step / W);
+    stretch_lane<W> own(plan, at.of(plan.row), (rows - 1) * pitch + length, lane());
+    auto *field = reinterpret_cast<element<2 / W> *>(words) + lane();
+    own.compare({plan, at}, lane() ? ALL : ALL << own.lead, [&](uint32_t truths, uint32_t /*valid*/) {
+        *field = element<2 / W>(truths ^ plan.flip);
+        field += KF_WARP;
+    });
+    __syncwarp();
+
+    const uint64_t results = at.of(plan.result);
+#pragma unroll 1
+    for (auto row = int32_t(lane()); row < rows; row += KF_WARP) {
+        uint32_t count = 0;
+#pragma unroll 1
+        for (int32_t done = 0, bit = own.lead + row * pitch; done < length;
+             done += plan.drift, bit += plan.drift)
+            count += __popc(bits_from(words, bit) & plan.comb & first_elements(length - done));
+        store_count(results + row * plan.result.step, plan.reduction, count, false);
+    }
+}
+
+__global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
+    tally_short_rows(const __grid_constant__ block<KF_MEDIUM_BLOCK> given)
+{
+    __shared__ uint32_t words[KF_BLOCK_WARPS][KF_SHORT_ROW_STRETCH / KF_GROUP + 1];
+    const parameters params = enter(given);
+    const kf_gpu_direct_tally &plan = *params.at<kf_gpu_direct_tally>(0);
+    const uint64_t number = thread_in_grid() / KF_WARP;
+    const point at(params, plan.stretches, number);
+    await_turn();
+    if (number >= plan.stretches.count)
+        return;
+    const auto rows =
+        int32_t(kf_min(plan.teams.length - int64_t(at.of(plan.column)), plan.teams.piece_length));
+    if (plan.row.width == 1)
+        count_short_rows<1>(plan, at, rows, words[threadIdx.x / KF_WARP]);
+    else
+        count_short_rows<2>(plan, at, rows, words[threadIdx.x / KF_WARP]);
 }
 
 /* Adds up a sector's worth of columns in a lane's rows, two rows at a time. */
@@ -201,3 +260,4 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
 
 const kf_cuda_kernel kf_tally_rows = kerf::entry(kerf::tally_rows);
 const kf_cuda_kernel kf_tally_sectors = kerf::entry(kerf::tally_sectors);
+const kf_cuda_kernel kf_tally_short_rows = kerf::entry(kerf::tally_short_rows);

@@ -114,7 +114,7 @@ static int64_t cut_row(kf_gpu_direct_tally *tally, const kf_direct_tally_plan *p
 }
 
 static void encode_stretches(kf_launch *launch, kf_gpu_direct_tally *tally, const kf_direct_tally_plan *plan,
-                             kf_traversal *stretches)
+                             kf_traversal *stretches, int cut)
 {
     const kf_operand *operands = plan->layout.operands;
     const int other = tally->row_is_left ? tally->term.b : tally->term.a;
@@ -123,15 +123,15 @@ static void encode_stretches(kf_launch *launch, kf_gpu_direct_tally *tally, cons
     kf_encode_space(launch, &tally->stretches, stretches);
     kf_encode_operand(launch, &tally->row, stretches, &row);
     kf_encode_operand(launch, &tally->other, stretches, other == KF_NO_OPERAND ? NULL : &operands[other]);
-    kf_encode_operand(launch, &tally->column, stretches, kf_index_along(0));
+    kf_encode_operand(launch, &tally->column, stretches, kf_index_along(cut));
     kf_encode_operand(launch, &tally->result, stretches, &operands[KF_OUT]);
 }
 
-/* Adds the reduced or the kept axes from 1 on. Returns how many points they have. */
-static int64_t add_axes(kf_traversal *traversal, const kf_layout *layout, bool kept)
+/* Adds the reduced or the kept axes from the first on. Returns how many points they have. */
+static int64_t add_axes(kf_traversal *traversal, const kf_layout *layout, int first, bool kept)
 {
     int64_t points = 1;
-    for (int axis = 1; axis < layout->rank; axis++) {
+    for (int axis = first; axis < layout->rank; axis++) {
         if ((layout->operands[KF_OUT].strides[axis] != 0) != kept)
             continue;
         kf_traversal_add(traversal, axis, layout->extents[axis], 1);
@@ -140,7 +140,7 @@ static int64_t add_axes(kf_traversal *traversal, const kf_layout *layout, bool k
     return points;
 }
 
-/* Each of these two returns the number of threads. */
+/* Each of these three returns the number of threads. */
 static int64_t tally_along_rows(kf_launch *launch, kf_gpu_direct_tally *tally,
                                 const kf_direct_tally_plan *plan)
 {
@@ -148,15 +148,38 @@ static int64_t tally_along_rows(kf_launch *launch, kf_gpu_direct_tally *tally,
     kf_traversal stretches;
     kf_traversal_begin(&stretches, KF_NO_AXIS);
     kf_traversal_add(&stretches, 0, in_row, tally->stretch);
-    tally->teams.length = in_row * add_axes(&stretches, &plan->layout, false) << tally->crew_shift;
-    const int64_t results = add_axes(&stretches, &plan->layout, true);
-    encode_stretches(launch, tally, plan, &stretches);
+    tally->teams.length = in_row * add_axes(&stretches, &plan->layout, 1, false) << tally->crew_shift;
+    const int64_t results = add_axes(&stretches, &plan->layout, 1, true);
+    encode_stretches(launch, tally, plan, &stretches, 0);
     const int64_t pieces = kf_max(KF_TALLY_PIECES, tally->teams.length / (KF_LONGEST_PIECE / tally->stretch));
     const int64_t lanes = kf_min(tally->teams.length, pieces * KF_WARP);
     const int64_t threads = form_teams(&tally->teams, results, lanes, KF_WARP);
     launch->kernel = KF_KERNEL_TALLY_ROWS;
     launch->name = tally->teams.pieces > 1 ? "tally rows in pieces" : "tally rows";
     return threads;
+}
+
+static int64_t tally_short_rows(kf_launch *launch, kf_gpu_direct_tally *tally,
+                                const kf_direct_tally_plan *plan)
+{
+    const kf_layout *layout = &plan->layout;
+    const kf_operand *row = &layout->operands[plan->row];
+    const int64_t room = KF_SHORT_ROW_STRETCH - KF_VECTOR_BYTES - tally->length * row->width;
+    const int64_t most = room / row->strides[1] + 1;
+    const int64_t rows = most < 4 * KF_WARP ? most : most - most % KF_WARP;
+    tally->teams = (kf_gpu_teams){.length = layout->extents[1], .pieces = 1, .piece_length = rows};
+    tally->stretch = KF_SHORT_ROW_STRETCH / row->width;
+    tally->crew_shift = (uint8_t)kf_log2_up(KF_WARP);
+    tally->drift = KF_GROUP - KF_GROUP % tally->step;
+    tally->comb &= UINT32_MAX >> (KF_GROUP - tally->drift);
+    kf_traversal stretches;
+    kf_traversal_begin(&stretches, 1);
+    kf_traversal_add(&stretches, 1, kf_divide_up(layout->extents[1], rows), rows);
+    add_axes(&stretches, layout, 2, true);
+    encode_stretches(launch, tally, plan, &stretches, 1);
+    launch->kernel = KF_KERNEL_TALLY_SHORT_ROWS;
+    launch->name = "tally short rows";
+    return (int64_t)tally->stretches.count * KF_WARP;
 }
 
 static int64_t tally_down_columns(kf_launch *launch, kf_gpu_direct_tally *tally,
@@ -169,8 +192,8 @@ static int64_t tally_down_columns(kf_launch *launch, kf_gpu_direct_tally *tally,
     kf_traversal stretches;
     kf_traversal_begin(&stretches, 0);
     kf_traversal_add(&stretches, 0, in_row, tally->stretch);
-    const int64_t units = in_row * add_axes(&stretches, layout, true);
-    encode_stretches(launch, tally, plan, &stretches);
+    const int64_t units = in_row * add_axes(&stretches, layout, 1, true);
+    encode_stretches(launch, tally, plan, &stretches, 0);
     tally->row.step = row->strides[plan->down];
     tally->teams.length = layout->extents[plan->down];
     const int64_t threads = share_columns(&tally->teams, units, kf_min(in_row, KF_TALLY_SECTORS));
@@ -196,8 +219,9 @@ bool kf_gpu_schedule_direct_tally(kf_launch *launch, const kf_direct_tally_plan 
     };
     kf_turn_relation(&tally->term);
     tally->row_is_left = tally->term.a == plan->row;
-    const int64_t threads =
-        plan->down ? tally_down_columns(launch, tally, plan) : tally_along_rows(launch, tally, plan);
+    const int64_t threads = plan->way == KF_ALONG_ROWS         ? tally_along_rows(launch, tally, plan)
+                            : plan->way == KF_ALONG_SHORT_ROWS ? tally_short_rows(launch, tally, plan)
+                                                               : tally_down_columns(launch, tally, plan);
     launch->blocks = kf_divide_up(threads, KF_BLOCK_THREADS);
     launch->vector_bytes = KF_VECTOR_BYTES;
     return tally->teams.pieces > 1;

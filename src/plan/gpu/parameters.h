@@ -23,6 +23,7 @@ enum {
     KF_SWAPS_EACH = 4,        /* pairs that one thread exchanges */
     KF_SWAPPED_VECTORS = 2,   /* on each side, if those are long rows */
     KF_BIT_TILE_WORDS = 8192, /* of shared memory */
+    KF_SHORT_ROW_STRETCH = 4096, /* bytes, of which a warp tallies the rows */
     KF_CUT_WALK = 32,         /* the longest over sectors that a condition cuts */
     KF_SAMPLE_BATCH = 4       /* elements that a thread of a window places one by one */
 };
@@ -262,7 +263,8 @@ typedef struct kf_gpu_tally {
 
 /* Tallies a comparison of rows with a steady value. Along rows, a crew of lanes reads a stretch, gaps and
    all; a unit is one result, and what its teams share out are the places in its crews. Down columns, a unit
-   is a stretch of one sector, and the step of row is to the next row. */
+   is a stretch of one sector, and the step of row is to the next row. So it is for short rows, of which a
+   warp takes one piece. */
 typedef struct kf_gpu_direct_tally {
     kf_gpu_teams teams;
     kf_gpu_space stretches;
@@ -271,7 +273,7 @@ typedef struct kf_gpu_direct_tally {
     int64_t length;
     int32_t stretch;
     uint32_t step;  /* a comb picks one element in so many */
-    uint32_t drift; /* of its teeth, from one of a lane's vectors to the next */
+    uint32_t drift; /* of its teeth, from one of a lane's vectors to the next; or in short rows, its reach */
     uint32_t comb, flip;
     kf_far_divider by_step;
     uint8_t crew_shift;
