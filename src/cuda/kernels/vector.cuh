@@ -29,9 +29,10 @@ template <class T>
 KF_DEVICE T &memory(uint64_t address)
 {
 #ifdef __CUDA_ARCH__
-    __builtin_assume(__isGlobal(reinterpret_cast<const void *>(address)));
-#endif
+    return *static_cast<T *>(__cvta_global_to_generic(address));
+#else
     return *reinterpret_cast<T *>(address);
+#endif
 }
 
 template <class T>
