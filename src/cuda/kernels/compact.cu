@@ -121,7 +121,7 @@ KF_DEVICE void emit_elements(const kf_gpu_compact &plan, const findings &found, 
             element<Unit> values[batch];
 #pragma unroll
             for (uint32_t b = 0, i = next; b < batch; b++, i += KF_WARP)
-                values[b] = memory<element<Unit>>(address_of(found[min(i, found.count - 1)]) + offset);
+                values[b] = memory<element<Unit>>(address_of(found[min(i, found.count - 1)], offset));
 #pragma unroll
             for (uint32_t b = 0, i = next; b < batch; b++, i += KF_WARP)
                 if (i < found.count)
@@ -130,30 +130,19 @@ KF_DEVICE void emit_elements(const kf_gpu_compact &plan, const findings &found, 
     }
 }
 
-/* Calls use with a function that gives the address in the source of an element that was found. */
-template <class F>
-KF_DEVICE void with_source(parameters params, const kf_gpu_compact &plan, const findings &found, F use)
+template <int Unit>
+KF_DEVICE void emit_elements(parameters params, const kf_gpu_compact &plan, const findings &found)
 {
     if (plan.is_one_row) {
         const uint64_t first = plan.source.origin + found.first_element * int64_t{plan.stride};
-        use([&](int32_t element) { return first + int64_t{element} * plan.stride; });
+        emit_elements<Unit>(plan, found, [&](int32_t element, uint32_t offset) {
+            return first + offset + int64_t{element} * plan.stride;
+        });
     } else {
-        use([&](int32_t element) {
-            return point(params, plan.elements, found.first_element + element).of(plan.source);
+        emit_elements<Unit>(plan, found, [&](int32_t element, uint32_t offset) {
+            return point(params, plan.elements, found.first_element + element).of(plan.source) + offset;
         });
     }
-}
-
-/* A short list's elements can be on their way while earlier blocks are awaited. */
-KF_DEVICE void prefetch_elements(parameters params, const kf_gpu_compact &plan, const findings &found)
-{
-    if (plan.source.width == 0 || found.count > ROUND / 4)
-        return;
-    with_source(params, plan, found, [&](auto address_of) {
-#pragma unroll 1
-        for (uint32_t i = lane(); i < found.count; i += KF_WARP)
-            prefetch(address_of(found[i]));
-    });
 }
 
 /* For n below 2^31. The near multiplier is the far one's high half, rounded up. */
@@ -192,10 +181,7 @@ KF_DEVICE void emit(parameters params, const kf_gpu_compact &plan, const kf_gpu_
     if (found.count == 0)
         return;
     if (plan.source.width)
-        with_width(plan.source.unit, [&](auto w) {
-            with_source(params, plan, found,
-                        [&](auto address_of) { emit_elements<decltype(w)::value>(plan, found, address_of); });
-        });
+        with_width(plan.source.unit, [&](auto w) { emit_elements<decltype(w)::value>(params, plan, found); });
     else if (plan.elements.wide)
         emit_indices<uint64_t>(plan, indices, found);
     else if (plan.rank)
@@ -258,7 +244,6 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(5))
 
     findings found = {lists[warp], 0, uint64_t(first_word) * KF_GROUP, __shfl_sync(ALL, before, 0)};
     uint32_t round = list_rounds(found, words[warp], 0, plan.rounds);
-    prefetch_elements(params, plan, found);
     found.first_row += int64_t(look_back(plan, total));
     while (found.count > 0) {
         emit(params, plan, indices, found);
