@@ -251,8 +251,7 @@ static const kf_gpu_bit_tiles *schedule_bit_tiles(kerf_dtype dtype, int64_t heig
         plan_where(view_at(0, KERF_BIT, SHAPE(height, width), NULL), &c, kerf_int(1), kerf_int(0));
     kf_gpu_schedule_select(&launch, &plan, &h100);
     cr_assert_str_eq(launch.name, dtype == KERF_I32 ? "compare bit tiles" : "mask bit tiles");
-    const kf_gpu_select *select = (const kf_gpu_select *)launch.block;
-    return (const kf_gpu_bit_tiles *)((const char *)launch.block + select->terms + sizeof(kf_term));
+    return (const kf_gpu_bit_tiles *)launch.block;
 }
 
 Test(gpu_plan, transposed_bits_go_by_tiles_that_join_a_short_side)

@@ -16,176 +16,185 @@ KF_DEVICE uint32_t turned(uint32_t word)
     return transpose_fields<KF_VECTOR_BYTES>(word);
 }
 
-/* It lies in shared memory, since a comparison needs all the registers. */
 class bit_tile
 {
   public:
-    KF_DEVICE void locate(const kf_gpu_bit_tiles &plan)
+    KF_DEVICE bit_tile(parameters params, const kf_gpu_bit_tiles &plan, uint32_t *words)
+        : params_(params), plan_(plan), words_(words)
     {
         /* Tiles that share sectors run at nearly the same time if the shorter side comes first. */
-        const uint32_t in_plane = plan.across * plan.down, own = blockIdx.x % in_plane;
-        const uint32_t fewer = min(plan.across, plan.down), slow = own / fewer, fast = own % fewer;
-        const uint64_t plane = blockIdx.x / in_plane;
-        const int64_t across = plan.across == fewer ? fast : slow, down = plan.across == fewer ? slow : fast;
-        first_x_ = across * plan.tile_width;
-        first_line_ = plane * plan.height + down * plan.tile_height;
-        width_ = int32_t(kf_min(plan.width - first_x_, plan.tile_width));
-        height_ = int32_t(kf_min(plan.height - down * plan.tile_height, plan.tile_height));
-
-        const uint64_t first_run = plan.joins_columns ? plane : plane * plan.width + first_x_;
-        const int64_t skipped = (plan.joins_columns ? across : down) * plan.run_groups;
-        first_group_ = first_run * plan.whole_run_groups + skipped;
-        run_groups_ = uint32_t(kf_min(plan.whole_run_groups - skipped, plan.run_groups));
-        places_ = plan.joins_columns ? run_groups_ : width_ * plan.run_groups;
+        const bool across_first = plan.across <= plan.down;
+        const uint32_t lines = quotient(blockIdx.x, plan.by_fewer);
+        const uint32_t fast = blockIdx.x - lines * min(plan.across, plan.down);
+        plane_ = quotient(lines, plan.by_more);
+        const uint32_t slow = lines - plane_ * max(plan.across, plan.down);
+        across_ = across_first ? fast : slow;
+        down_ = across_first ? slow : fast;
+        width_ = across_ + 1 == plan.across ? plan.last_width : plan.tile_width;
+        height_ = down_ + 1 == plan.down ? plan.last_height : plan.tile_height;
     }
 
-    /* Gives the tile its columns. */
-    template <class Test>
-    KF_DEVICE void evaluate(parameters params, const kf_gpu_select &select, const kf_gpu_bit_tiles &plan,
-                            Test test)
+    /* Gives the tile its columns. W is the width of the compared elements, or 0 for a mask. */
+    template <int W>
+    KF_DEVICE void evaluate() const
     {
+        const bool joins = plan_.joins_columns;
+        const uint32_t first_run =
+            joins ? plane_ : plane_ * uint32_t(plan_.width) + across_ * plan_.tile_width;
+        const uint32_t first =
+            first_run * plan_.whole_run_groups + (joins ? across_ : down_) * plan_.run_groups;
+        const uint32_t length = joins ? width_ * height_ : height_;
+        const uint32_t count = joins ? (length + KF_GROUP - 1) / KF_GROUP : width_ * plan_.run_groups;
 #pragma unroll 1
-        for (uint32_t i = threadIdx.x; i - lane() < places_; i += KF_BLOCK_THREADS) {
-            const uint32_t run = quotient(i, plan.by_run_groups), along = i - run * plan.run_groups;
-            const bool exists = i < places_ && along < run_groups_;
-            const group own(params, select,
-                            exists ? first_group_ + run * plan.whole_run_groups + along
-                                   : select.rows.groups.count);
-            uint32_t &word = words_[exists ? run * (plan.column_pitch / KF_GROUP) + along : 0];
-            const uint32_t truths = test(own) ^ (params.at<kf_term>(select.terms)->negated ? ALL : 0);
+        for (uint32_t i = threadIdx.x; i - lane() < count; i += KF_BLOCK_THREADS) {
+            const uint32_t run = quotient(i, plan_.by_run_groups), along = i - run * plan_.run_groups;
+            const group own(params_, plan_.select, plan_.select.rows.groups,
+                            first + run * plan_.whole_run_groups + along, 0,
+                            i < count ? first_elements(int32_t(length - along * KF_GROUP)) : 0);
+            uint32_t truths;
+            if constexpr (W == 0)
+                truths = read_mask(own, KF_SLOT_LEFT, own.valid);
+            else
+                truths = test_pairs<W>(own, plan_.term, own.valid);
             if (own.valid)
-                word = truths;
+                words_[run * (plan_.run_groups | 1) + along] = plan_.term.negated ? ~truths : truths;
         }
     }
 
     /* Makes rows of the columns. A warp turns a square at a time, and several narrow pieces share one. */
-    KF_DEVICE void transpose(const kf_gpu_bit_tiles &plan)
+    KF_DEVICE void transpose() const
     {
         if (height_ <= KF_GROUP / 2)
-            turn_short_columns(plan);
+            turn_short_columns();
         else if (width_ <= KF_GROUP / 2)
-            turn_short_rows(plan);
+            turn_short_rows();
         else
-            turn_squares(plan);
+            turn_squares();
     }
 
-    KF_DEVICE void store(parameters params, const kf_gpu_bit_tiles &plan) const
+    KF_DEVICE void store() const
     {
-        const uint32_t count = (plan.joins_rows ? 1 : height_) * plan.line_words;
-#pragma unroll 1
-        for (uint32_t i = threadIdx.x; i < count; i += KF_BLOCK_THREADS) {
-            const uint32_t line = quotient(i, plan.by_line_words);
-            const uint64_t start = point(params, plan.lines, first_line_ + line).of(plan.out) + first_x_;
-            store_word(plan, start, line,
-                       int32_t((i - line * plan.line_words) * KF_GROUP - start % KF_GROUP));
-        }
+        if (plan_.joins_rows)
+            store_joined_rows();
+        else
+            store_rows();
     }
 
   private:
-    static KF_DEVICE uint32_t row_start(const kf_gpu_bit_tiles &plan, uint32_t y)
+    KF_DEVICE uint64_t address_of_row(uint32_t y) const
     {
-        return plan.first_row + y * (plan.row_words | 1);
+        const uint64_t line = plane_ * plan_.height + uint64_t{down_} * plan_.tile_height + y;
+        return point(params_, plan_.lines, line).of(plan_.out) + uint64_t{across_} * plan_.tile_width;
+    }
+
+    KF_DEVICE uint32_t row_start(uint32_t y) const
+    {
+        return plan_.first_row + y * (plan_.row_words | 1);
     }
 
     /* Past the last column it repeats that. */
-    KF_DEVICE uint32_t column_from(const kf_gpu_bit_tiles &plan, uint32_t x, uint32_t y) const
+    KF_DEVICE uint32_t column_from(uint32_t x, uint32_t y) const
     {
-        return bits_from(words_, min(x, uint32_t(width_ - 1)) * plan.column_pitch + y);
+        return bits_from(words_, min(x, width_ - 1) * plan_.column_pitch + y);
     }
 
-    KF_DEVICE void turn_squares(const kf_gpu_bit_tiles &plan)
+    KF_DEVICE void turn_squares() const
     {
 #pragma unroll 1
         for (uint32_t square = threadIdx.x / KF_WARP;; square += KF_BLOCK_WARPS) {
-            const uint32_t down = quotient(square, plan.by_row_words);
-            const uint32_t across = square - down * plan.row_words, y = down * KF_GROUP;
-            if (int32_t(y) >= height_)
+            const uint32_t down = quotient(square, plan_.by_row_words);
+            const uint32_t across = square - down * plan_.row_words, y = down * KF_GROUP;
+            if (y >= height_)
                 return;
-            const uint32_t word = turned(column_from(plan, across * KF_GROUP + lane(), y));
-            if (int32_t(y + lane()) < height_)
-                words_[row_start(plan, y + lane()) + across] = word;
+            const uint32_t word = turned(column_from(across * KF_GROUP + lane(), y));
+            if (y + lane() < height_)
+                words_[row_start(y + lane()) + across] = word;
         }
     }
 
-    KF_DEVICE void turn_short_columns(const kf_gpu_bit_tiles &plan)
+    KF_DEVICE void turn_short_columns() const
     {
-        const uint32_t height = height_, pieces = KF_GROUP / height, own = lane() / height;
+        const uint32_t pieces = KF_GROUP / height_, own = lane() / height_;
 #pragma unroll 1
-        for (uint32_t first = threadIdx.x / KF_WARP * pieces; first < plan.row_words;
+        for (uint32_t first = threadIdx.x / KF_WARP * pieces; first < plan_.row_words;
              first += KF_BLOCK_WARPS * pieces) {
             uint32_t columns = 0;
             for (uint32_t k = first + pieces; k-- > first;)
-                columns = columns << height |
-                          (column_from(plan, k * KF_GROUP + lane(), 0) & first_elements(height_));
+                columns = columns << height_ |
+                          (column_from(k * KF_GROUP + lane(), 0) & first_elements(int32_t(height_)));
             const uint32_t word = turned(columns);
-            if (own < pieces && first + own < plan.row_words)
-                words_[row_start(plan, lane() - own * height) + first + own] = word;
+            if (own < pieces && first + own < plan_.row_words)
+                words_[row_start(lane() - own * height_) + first + own] = word;
         }
     }
 
-    KF_DEVICE void turn_short_rows(const kf_gpu_bit_tiles &plan)
+    KF_DEVICE void turn_short_rows() const
     {
-        const uint32_t width = width_, height = height_, own = lane() / width,
-                       rows = KF_GROUP / width * KF_GROUP;
+        const uint32_t own = lane() / width_, rows = KF_GROUP / width_ * KF_GROUP;
 #pragma unroll 1
-        for (uint32_t first = threadIdx.x / KF_WARP * rows; first < height; first += KF_BLOCK_WARPS * rows) {
-            uint32_t word =
-                turned(column_from(plan, lane() - own * width, min(first + own * KF_GROUP, height)));
-            for (uint32_t y = first + lane(); y < min(first + rows, height); y += KF_GROUP, word >>= width)
-                words_[row_start(plan, y)] = word;
+        for (uint32_t first = threadIdx.x / KF_WARP * rows; first < height_; first += KF_BLOCK_WARPS * rows) {
+            uint32_t word = turned(column_from(lane() - own * width_, min(first + own * KF_GROUP, height_)));
+            for (uint32_t y = first + lane(); y < min(first + rows, height_); y += KF_GROUP, word >>= width_)
+                words_[row_start(y)] = word;
         }
     }
 
-    /* Gathers the word that begins some bits into a line, from the rows that it meets. */
-    KF_DEVICE void store_word(const kf_gpu_bit_tiles &plan, uint64_t start, uint32_t line,
-                              int32_t offset) const
+    KF_DEVICE void store_rows() const
     {
-        const uint32_t skipped = quotient(max(offset, 0), plan.by_out_pitch);
-        const uint32_t end = plan.joins_rows ? height_ : line + 1;
-        uint32_t bits = 0, valid = 0;
-        int32_t x = offset - int32_t(skipped * plan.out_pitch);
 #pragma unroll 1
-        for (uint32_t y = line + skipped; y < end && x > -KF_GROUP; y++, x -= int32_t(plan.out_pitch)) {
-            const uint32_t met = elements_between(-x, width_ - x);
-            bits |= bits_from(words_, row_start(plan, y) * KF_GROUP + min(x, width_)) & met;
-            valid |= met;
+        for (uint32_t i = threadIdx.x; i < height_ * plan_.line_words; i += KF_BLOCK_THREADS) {
+            const uint32_t y = quotient(i, plan_.by_line_words);
+            const uint64_t start = address_of_row(y);
+            const auto x = int32_t((i - y * plan_.line_words) * KF_GROUP - start % KF_GROUP);
+            store_in_word(start + x, bits_from(words_, row_start(y) * KF_GROUP + x),
+                          elements_between(-x, int32_t(width_) - x));
         }
-        store_in_word(start + offset, bits, valid);
     }
 
-    uint32_t words_[KF_BIT_TILE_WORDS];
-    int64_t first_x_;
-    uint64_t first_line_, first_group_;
-    int32_t width_, height_;
-    uint32_t run_groups_; /* that exist */
-    uint32_t places_;     /* for groups, in all runs */
+    /* Each word is gathered from the rows that it meets. */
+    KF_DEVICE void store_joined_rows() const
+    {
+        const uint64_t start = address_of_row(0);
+        const auto width = int32_t(width_), pitch = int32_t(plan_.out_pitch);
+        const int32_t length = int32_t(height_ - 1) * pitch + width;
+#pragma unroll 1
+        for (auto first = int32_t(threadIdx.x * KF_GROUP - start % KF_GROUP); first < length;
+             first += KF_BLOCK_THREADS * KF_GROUP) {
+            uint32_t y = quotient(max(first, 0), plan_.by_out_pitch), bits = 0, valid = 0;
+#pragma unroll 1
+            for (int32_t x = first - int32_t(y) * pitch; x > -KF_GROUP && y < height_; y++, x -= pitch) {
+                const uint32_t met = elements_between(-x, width - x);
+                bits |= bits_from(words_, row_start(y) * KF_GROUP + min(x, width)) & met;
+                valid |= met;
+            }
+            store_in_word(start + first, bits, valid);
+        }
+    }
+
+    parameters params_;
+    const kf_gpu_bit_tiles &plan_;
+    uint32_t *words_;
+    uint32_t plane_, across_, down_;
+    uint32_t width_, height_;
 };
 
 template <bool Compares>
 KF_DEVICE void write_tile(parameters params)
 {
-    __shared__ bit_tile tile;
-    const kf_gpu_select &select = *params.at<kf_gpu_select>(0);
-    const kf_term &term = *params.at<kf_term>(select.terms);
-    const kf_gpu_bit_tiles &plan = *params.at<kf_gpu_bit_tiles>(select.terms + sizeof term);
-    if (threadIdx.x == 0)
-        tile.locate(plan);
-    __syncthreads();
+    __shared__ uint32_t words[KF_BIT_TILE_WORDS];
+    const kf_gpu_bit_tiles &plan = *params.at<kf_gpu_bit_tiles>(0);
+    const kf_gpu_operand *operands = operands_of(plan.select);
+    const bit_tile tile(params, plan, words);
     await_turn();
     if constexpr (Compares)
-        with_width(operands_of(select)[KF_SLOT_LEFT].width | operands_of(select)[KF_SLOT_RIGHT].width,
-                   [&](auto w) {
-                       tile.evaluate(params, select, plan, [&](const group &own) {
-                           return test_pairs<decltype(w)::value>(own, term, own.valid);
-                       });
-                   });
+        with_width(operands[KF_SLOT_LEFT].width | operands[KF_SLOT_RIGHT].width,
+                   [&](auto w) { tile.evaluate<decltype(w)::value>(); });
     else
-        tile.evaluate(params, select, plan,
-                      [](const group &own) { return read_mask(own, KF_SLOT_LEFT, own.valid); });
+        tile.evaluate<0>();
     __syncthreads();
-    tile.transpose(plan);
+    tile.transpose();
     __syncthreads();
-    tile.store(params, plan);
+    tile.store();
 }
 
 __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(6))

@@ -18,9 +18,9 @@ KF_DEVICE uint32_t transpose_fields(uint32_t fields)
     for (int partner = 1; partner < 2 * W; partner *= 2) {
         const int bits = partner * ELEMENTS<W>;
         const uint32_t low = ALL / ((1U << bits) + 1);
+        const uint32_t kept = lane() & partner ? ~low : low;
         const uint32_t other = __shfl_xor_sync(ALL, fields, partner);
-        fields = lane() & partner ? (fields & ~low) | (other & ~low) >> bits
-                                  : (fields & low) | (other & low) << bits;
+        fields = (fields & kept) | (__funnelshift_r(other, other, lane() & partner ? bits : -bits) & ~kept);
     }
     return fields;
 }

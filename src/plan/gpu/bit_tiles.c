@@ -129,38 +129,41 @@ static void shape_tiles(kf_gpu_bit_tiles *t, const plane *p, const kf_gpu *gpu)
         volume -= volume / 8;
     t->across = (uint32_t)kf_divide_up(t->width, t->tile_width);
     t->down = (uint32_t)kf_divide_up(t->height, t->tile_height);
-    t->whole_run_groups = kf_divide_up(t->height * (t->joins_columns ? t->width : 1), KF_GROUP);
+    t->last_width = (uint32_t)((t->width - 1) % t->tile_width + 1);
+    t->last_height = (uint32_t)((t->height - 1) % t->tile_height + 1);
+    t->whole_run_groups = (uint32_t)kf_divide_up(t->height * (t->joins_columns ? t->width : 1), KF_GROUP);
     t->joins_rows = p->row.joined && t->across == 1;
-    t->out_pitch =
-        t->joins_rows ? (uint32_t)layout->operands[KF_OUT].strides[p->column.axes[0]] : t->tile_width;
-    const int64_t line = (t->joins_rows ? t->tile_height - 1 : 0) * (int64_t)t->out_pitch + t->tile_width;
-    t->line_words = (uint32_t)kf_divide_up(line + KF_GROUP - 1, KF_GROUP);
+    t->out_pitch = t->joins_rows ? (uint32_t)layout->operands[KF_OUT].strides[p->column.axes[0]] : 1;
+    t->line_words = (uint32_t)kf_divide_up(t->tile_width + KF_GROUP - 1, KF_GROUP);
+    t->by_fewer = divider_of((uint32_t)kf_min(t->across, t->down));
+    t->by_more = divider_of((uint32_t)kf_max(t->across, t->down));
     t->by_run_groups = divider_of(t->run_groups);
     t->by_row_words = divider_of(t->row_words);
     t->by_line_words = divider_of(t->line_words);
     t->by_out_pitch = divider_of(t->out_pitch);
 }
 
-static void append_axis(kf_layout *to, const kf_layout *from, int axis, int64_t extent)
-{
-    for (int i = KF_OUT + 1; i < from->operand_count; i++)
-        to->operands[i].strides[to->rank] = from->operands[i].strides[axis];
-    to->extents[to->rank++] = extent;
-}
-
-/* The same select, with the inputs' runs for rows. Its output stands for shared memory, in which each run
-   starts a word. */
-static void turn_plan(kf_select_plan *turned, const kf_select_plan *plan, const plane *p)
+static void encode_runs(kf_launch *launch, kf_gpu_bit_tiles *t, kf_gpu_operand *operands, const plane *p)
 {
     const kf_layout *layout = p->layout;
-    *turned = *plan;
-    turned->layout.rank = 0;
-    turned->layout.operands[KF_OUT] = (kf_operand){.strides[0] = 1};
-    append_axis(&turned->layout, layout, p->column.axes[0],
-                p->column.length * (p->column.joined ? p->row.length : 1));
+    kf_traversal groups;
+    kf_traversal_begin(&groups, p->column.axes[0]);
+    kf_traversal_add(&groups, p->column.axes[0], t->whole_run_groups, KF_GROUP);
     for (int axis = p->column.joined; axis < layout->rank; axis++)
         if (!kf_has_axis(p->column.set, axis))
-            append_axis(&turned->layout, layout, axis, layout->extents[axis]);
+            kf_traversal_add(&groups, axis, layout->extents[axis], 1);
+    kf_encode_space(launch, &t->select.rows.groups, &groups);
+
+    kf_turn_relation(&t->term);
+    operands[KF_SLOT_COLUMN] = (kf_gpu_operand){0}; /* stands in for a constant */
+    for (int8_t slot = KF_SLOT_LEFT; slot <= KF_SLOT_RIGHT; slot++) {
+        int8_t *side = slot == KF_SLOT_LEFT ? &t->term.a : &t->term.b;
+        kf_gpu_operand *o = &operands[slot];
+        kf_encode_operand(launch, o, &groups, *side == KF_NO_OPERAND ? NULL : &layout->operands[*side]);
+        o->aligned &= o->width > 0 && o->step == o->width && o->end % KF_VECTOR_BYTES == 0;
+        if (*side != KF_NO_OPERAND)
+            *side = slot;
+    }
 }
 
 static void encode_lines(kf_launch *launch, kf_gpu_bit_tiles *t, const plane *p)
@@ -196,20 +199,23 @@ bool kf_gpu_schedule_bit_tiles(kf_launch *launch, const kf_select_plan *plan, co
     extend(&p.row, layout, 0);
     grow_chains(&p);
     const int64_t area = p.row.length * p.column.length;
-    /* A plane's tiles are numbered in 32 bits. */
-    if (area < KF_BIT_TILE_LEAST_AREA || area / KF_BIT_TILE_LEAST_AREA > INT32_MAX ||
+    /* Groups are numbered in 32 bits. */
+    const int64_t runs = kf_layout_count(layout) / (p.column.joined ? area : p.column.length);
+    if (area < KF_BIT_TILE_LEAST_AREA || runs + kf_layout_count(layout) / KF_GROUP > UINT32_MAX ||
         (!p.column.joined && p.column.length < KF_LONG_AXIS && p.bits > 1))
         return false;
 
-    kf_select_plan turned;
-    turn_plan(&turned, plan, &p);
-    kf_encode_select(launch, &turned);
+    kf_launch_begin(launch);
     kf_gpu_bit_tiles *tiles = kf_launch_append(launch, NULL, sizeof *tiles);
+    kf_gpu_operand *operands = kf_launch_append(launch, NULL, (KF_SLOT_RIGHT + 1) * sizeof *operands);
     shape_tiles(tiles, &p, gpu);
+    tiles->term = plan->terms[0];
+    encode_runs(launch, tiles, operands, &p);
     encode_lines(launch, tiles, &p);
     const bool masks = plan->terms[0].kind == KF_TERM_MASK;
     launch->kernel = masks ? KF_KERNEL_MASK_BIT_TILES : KF_KERNEL_COMPARE_BIT_TILES;
     launch->name = masks ? "mask bit tiles" : "compare bit tiles";
     launch->blocks = kf_layout_count(layout) / area * tiles->across * tiles->down;
+    launch->vector_bytes = sizeof(uint32_t);
     return launch->used <= KF_MEDIUM_BLOCK;
 }

@@ -50,7 +50,7 @@ static bool suits_strips(const kf_select_plan *plan, const kf_layout *layout)
     const int compared = layout->operands[plan->terms[0].a].width;
     const int width = layout->operands[KF_OUT].width;
     const bool constants = plan->if_true.operand == KF_NO_OPERAND && plan->if_false.operand == KF_NO_OPERAND;
-    return compared < KF_VECTOR_BYTES && (width == compared || (width <= 1 && constants));
+    return width == compared || (width <= 1 && constants);
 }
 
 static kf_form form_of(const kf_select_plan *plan)

@@ -7,6 +7,7 @@
 /* Each returns false, with the launch spoilt, if the plan is not of its kind. */
 bool kf_gpu_schedule_outer(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
 bool kf_gpu_schedule_box(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
+bool kf_gpu_schedule_bit_tiles(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
 bool kf_gpu_schedule_tiles(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
 bool kf_gpu_schedule_mirrored_tiles(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
 bool kf_gpu_schedule_joined(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);

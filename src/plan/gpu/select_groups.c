@@ -37,14 +37,6 @@ static kf_gpu_select *encode_rows(kf_launch *launch, kf_traversal *groups, const
     return select;
 }
 
-void kf_encode_select(kf_launch *launch, const kf_select_plan *plan)
-{
-    kf_parts parts;
-    kf_traversal groups;
-    kf_gather_parts(&parts, plan, 0);
-    encode_rows(launch, &groups, plan, &parts, &(kf_row_choice){.cross = KF_NO_AXIS, .out_step = 1});
-}
-
 bool kf_gpu_schedule_columns(kf_launch *launch, const kf_select_plan *plan)
 {
     const kf_layout *layout = &plan->layout;

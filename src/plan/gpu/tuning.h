@@ -104,13 +104,13 @@ enum {
        pieces, unless they would outgrow 32-bit indices. */
     KF_TALLY_LANE_BITS = 512,
     KF_TALLY_LANE_BYTES = 256,
-    KF_TALLY_PIECES = 16384,
+    KF_TALLY_PIECES = 32768,
     KF_LONGEST_PIECE = 1 << 29,
     KF_TALLY_LANE_STRIPS = 4, /* the most in one stretch of a row */
     /* A lane adds up more than the fewest rows of columns only if that leaves this many threads. Its counters
        are bytes. */
-    KF_TALLY_THREADS = 1 << 18,
-    KF_FEWEST_LANE_ROWS = 32,
+    KF_TALLY_THREADS = 1 << 19,
+    KF_FEWEST_LANE_ROWS = 16,
     KF_MOST_LANE_ROWS = 248,
     KF_TALLY_SECTORS = 8, /* of a row, that a warp reads side by side */
     /* A compaction's threads take several words each only if that leaves this many blocks. */
