@@ -70,11 +70,15 @@ static kerf_status run_exchange(kerf_context *ctx, const kf_layout *layout)
     return run(ctx, &launch);
 }
 
-static kerf_status run_mirror(kerf_context *ctx, const kf_select_plan *plan, bool *done)
+static kerf_status run_mirror(kerf_context *ctx, const kf_select_request *request, bool *done)
 {
     kf_launch launch;
-    *done = kf_gpu_schedule_mirror(&launch, plan, kf_cuda_gpu(ctx));
-    return *done ? run(ctx, &launch) : KERF_OK;
+    kf_select_plan plan;
+    *done = kf_gpu_schedule_mirror(&launch, &plan, request, kf_cuda_gpu(ctx));
+    if (!*done)
+        return KERF_OK;
+    kf_report_layout(&ctx->report, &plan.layout);
+    return run(ctx, &launch);
 }
 
 static kerf_status run_list(kerf_context *ctx, kf_launch *launch)

@@ -13,7 +13,7 @@ typedef struct kf_executor {
     /* Swaps the elements of two operands that have one width, of whole bytes, and are apart. */
     kerf_status (*exchange)(kerf_context *ctx, const kf_layout *layout);
     /* May be NULL. Copies the output's own mirror image into it, if it can do so better than by exchanges. */
-    kerf_status (*mirror)(kerf_context *ctx, const kf_select_plan *plan, bool *done);
+    kerf_status (*mirror)(kerf_context *ctx, const kf_select_request *request, bool *done);
     /* Runs requests whose destinations are apart from each other and from every input. It calls
        kf_plan_window on one at a time, so that a long list needs no memory. */
     kerf_status (*window)(kerf_context *ctx, const kf_window_request *requests, int count);

@@ -70,11 +70,8 @@ static kerf_status run_mirrored(kerf_context *ctx, const kf_select_request *requ
 {
     const kf_executor *executor = ctx->backend->executor;
     bool done = false;
-    kf_select_plan plan;
-    if (executor->mirror && kf_plan_select(&plan, request)) {
-        kf_report_layout(&ctx->report, &plan.layout);
-        TRY(executor->mirror(ctx, &plan, &done));
-    }
+    if (executor->mirror)
+        TRY(executor->mirror(ctx, request, &done));
     return done ? KERF_OK : run_swapped(ctx, *request->out, *request->if_true.as.tensor);
 }
 

@@ -81,13 +81,16 @@ static kerf_status dry_exchange(kerf_context *ctx, const kf_layout *layout)
     return check_launch(&launch, KF_LARGE_BLOCK);
 }
 
-static kerf_status dry_mirror(kerf_context *ctx, const kf_select_plan *plan, bool *done)
+static kerf_status dry_mirror(kerf_context *ctx, const kf_select_request *request, bool *done)
 {
     (void)ctx;
-    check_layout(&plan->layout, KF_NO_OPERAND);
     kf_launch launch;
-    *done = kf_gpu_schedule_mirror(&launch, plan, current_gpu());
-    return *done ? check_launch(&launch, KF_MEDIUM_BLOCK) : KERF_OK;
+    kf_select_plan plan;
+    *done = kf_gpu_schedule_mirror(&launch, &plan, request, current_gpu());
+    if (!*done)
+        return KERF_OK;
+    check_layout(&plan.layout, KF_NO_OPERAND);
+    return check_launch(&launch, KF_MEDIUM_BLOCK);
 }
 
 static void check_placement(const kf_placement *p)

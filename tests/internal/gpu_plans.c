@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "internal/views.h"
+#include "plan/gpu/bit_tile_parameters.h"
 #include "plan/gpu/schedule.h"
 
 __extension__ typedef unsigned __int128 uint128;
@@ -237,7 +238,8 @@ Test(gpu_plan, a_comparison_is_tallied_directly_where_its_rows_are_nearly_dense)
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 17, 1, 1), "tally short rows");
     cr_expect_str_eq(schedule_count(KERF_F32, 1000, 17, 1, 1), "truths first");
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 100, 40, 1), "truths first");
-    cr_expect_str_eq(schedule_count(KERF_F16, 100, 1001, 1, 0), "tally sectors");
+    cr_expect_str_eq(schedule_count(KERF_F16, 16, 1001, 1, 0), "tally sectors");
+    cr_expect_str_eq(schedule_count(KERF_F16, 1000, 1001, 1, 0), "tally sectors in pieces");
     cr_expect_str_eq(schedule_count(KERF_F16, 3, 1001, 1, 0), "truths first");
     cr_expect_str_eq(schedule_count(KERF_F64, 100, 1001, 1, 0), "truths first");
 }
@@ -271,8 +273,9 @@ static bool flips_by_tiles(kerf_dtype dtype, int64_t pixels, int64_t channels)
     const kerf_tensor x = view_at(0, dtype, SHAPE(4096, pixels, channels), NULL);
     kerf_tensor image;
     cr_assert_eq(kerf_view_flip(&image, &x, (const int[]){1}, 1), KERF_OK);
-    const kf_select_plan plan = plan_where(x, NULL, kerf_of(&image), kerf_int(0));
-    return kf_gpu_schedule_mirror(&launch, &plan, &h100);
+    kf_select_plan plan;
+    return kf_gpu_schedule_mirror(&launch, &plan, &(kf_select_request){.out = &x, .if_true = kerf_of(&image)},
+                                  &h100);
 }
 
 Test(gpu_plan, narrow_elements_flip_in_place_by_tiles_if_each_holds_its_own_image)

@@ -1,6 +1,7 @@
 /* Writes a transposed mask or comparison out as bits. A block evaluates a tile in the order of its inputs,
    turns it in shared memory 32 by 32 bits at a time, and stores whole words of the output. */
 #include "cuda/kernels/condition.cuh"
+#include "plan/gpu/bit_tile_parameters.h"
 
 namespace kerf
 {

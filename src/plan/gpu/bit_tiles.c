@@ -1,4 +1,5 @@
 /* Schedules a transposed mask or comparison that is written out as bits. */
+#include "plan/gpu/bit_tile_parameters.h"
 #include "plan/gpu/select.h"
 #include "plan/gpu/tuning.h"
 
@@ -101,7 +102,8 @@ static uint32_t even_cut(int64_t extent, int64_t most)
    pitch keeps lanes in different banks. */
 static bool fit_tile(kf_gpu_bit_tiles *t, const plane *p, int64_t volume)
 {
-    const int64_t wanted = kf_clamp(KF_BIT_TILE_COLUMN_BYTES * 8 / p->bits, KF_GROUP, KF_BIT_TILE_COLUMN);
+    const int64_t wanted =
+        kf_clamp((int64_t)KF_BIT_TILE_COLUMN_BYTES * 8 / p->bits, KF_GROUP, KF_BIT_TILE_COLUMN);
     const int64_t height = t->joins_columns ? t->height : kf_min(t->height, wanted);
     t->tile_width = even_cut(t->width, kf_max(volume / height, KF_BIT_TILE_ROW));
     t->tile_height = t->joins_columns ? (uint32_t)height : even_cut(t->height, volume / t->tile_width);
@@ -124,7 +126,7 @@ static void shape_tiles(kf_gpu_bit_tiles *t, const plane *p, const kf_gpu *gpu)
     *t = (kf_gpu_bit_tiles){
         .width = p->row.length, .height = p->column.length, .joins_columns = p->column.joined};
     int64_t volume =
-        kf_min(KF_BIT_TILE_BYTES * 8 / p->bits, kf_layout_count(layout) / 4 / gpu->multiprocessors);
+        kf_min((int64_t)KF_BIT_TILE_BYTES * 8 / p->bits, kf_layout_count(layout) / 4 / gpu->multiprocessors);
     while (!fit_tile(t, p, volume))
         volume -= volume / 8;
     t->across = (uint32_t)kf_divide_up(t->width, t->tile_width);
@@ -156,8 +158,8 @@ static void encode_runs(kf_launch *launch, kf_gpu_bit_tiles *t, kf_gpu_operand *
 
     kf_turn_relation(&t->term);
     operands[KF_SLOT_COLUMN] = (kf_gpu_operand){0}; /* stands in for a constant */
-    for (int8_t slot = KF_SLOT_LEFT; slot <= KF_SLOT_RIGHT; slot++) {
-        int8_t *side = slot == KF_SLOT_LEFT ? &t->term.a : &t->term.b;
+    for (int slot = KF_SLOT_LEFT; slot <= KF_SLOT_RIGHT; slot++) {
+        int8_t *side = (int8_t)slot == KF_SLOT_LEFT ? &t->term.a : &t->term.b;
         kf_gpu_operand *o = &operands[slot];
         kf_encode_operand(launch, o, &groups, *side == KF_NO_OPERAND ? NULL : &layout->operands[*side]);
         o->aligned &= o->width > 0 && o->step == o->width && o->end % KF_VECTOR_BYTES == 0;

@@ -166,7 +166,7 @@ static int64_t tally_short_rows(kf_launch *launch, kf_gpu_direct_tally *tally,
     const kf_operand *row = &layout->operands[plan->row];
     const int64_t room = KF_SHORT_ROW_STRETCH - KF_VECTOR_BYTES - tally->length * row->width;
     const int64_t most = room / row->strides[1] + 1;
-    const int64_t rows = most < 4 * KF_WARP ? most : most - most % KF_WARP;
+    const int64_t rows = most / KF_WARP < 4 ? most : most - most % KF_WARP; /* whole turns of the warp */
     tally->teams = (kf_gpu_teams){.length = layout->extents[1], .pieces = 1, .piece_length = rows};
     tally->stretch = KF_SHORT_ROW_STRETCH / row->width;
     tally->crew_shift = (uint8_t)kf_log2_up(KF_WARP);

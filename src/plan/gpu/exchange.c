@@ -1,3 +1,4 @@
+#include "core/geometry.h"
 #include "plan/gpu/schedule.h"
 #include "plan/gpu/select.h"
 #include "plan/gpu/tuning.h"
@@ -92,12 +93,17 @@ void kf_gpu_schedule_exchange(kf_launch *launch, const kf_layout *layout)
         schedule_units(launch, layout, unit);
 }
 
-bool kf_gpu_schedule_mirror(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)
+bool kf_gpu_schedule_mirror(kf_launch *launch, kf_select_plan *plan, const kf_select_request *request,
+                            const kf_gpu *gpu)
 {
+    const kerf_tensor *out = request->out;
+    if (kf_product(out->rank, out->shape) / KF_LARGE_ELEMENTS < gpu->multiprocessors ||
+        !kf_plan_select(plan, request))
+        return false;
     const kf_layout *layout = &plan->layout;
     const int width = layout->operands[KF_OUT].width;
     /* An exchange's units divide the row, or each half of one that is mirrored. */
     const int64_t parts = layout->operands[1].strides[0] < 0 ? 2 : 1;
     return width < LEAST_FAST_UNIT && layout->extents[0] * width % (parts * LEAST_FAST_UNIT) != 0 &&
-           layout->rank > 1 && kf_is_large(layout, gpu) && kf_gpu_schedule_tiles(launch, plan, gpu);
+           layout->rank > 1 && kf_gpu_schedule_tiles(launch, plan, gpu);
 }

@@ -11,21 +11,18 @@ enum {
     KF_BLOCK_THREADS = 256,
     KF_BLOCK_WARPS = KF_BLOCK_THREADS / KF_WARP,
     KF_VECTOR_BYTES = 16,
-    KF_SECTOR_BYTES = 32,     /* the least that the memory reads or writes */
-    KF_GROUP = 32,            /* elements of a row that one lane locates and tests together, one bit each */
-    KF_NEAR_REACH = 1 << 28,  /* indices below this leave room in 32 bits for sums with positions */
-    KF_LONGEST_COLUMN = 64,   /* in elements; a select's is no longer than a group */
-    KF_PLANE_PLACEMENTS = 2,  /* the most in a window that splits channels */
-    KF_STRIP = 4,             /* vectors that a lane takes in the strip kernel */
-    KF_NEAR_AXES = 4,         /* whose quotients stay in registers */
-    KF_SHORT_RUNS = 8,        /* results that a thread tallies if each lies within a word */
-    KF_MOST_ROUNDS = 8,       /* words that a thread compacts */
-    KF_SWAPS_EACH = 4,        /* pairs that one thread exchanges */
-    KF_SWAPPED_VECTORS = 2,   /* on each side, if those are long rows */
-    KF_BIT_TILE_WORDS = 8192, /* of shared memory */
-    KF_SHORT_ROW_STRETCH = 4096, /* bytes, of which a warp tallies the rows */
-    KF_CUT_WALK = 32,         /* the longest over sectors that a condition cuts */
-    KF_SAMPLE_BATCH = 4       /* elements that a thread of a window places one by one */
+    KF_SECTOR_BYTES = 32,    /* the least that the memory reads or writes */
+    KF_GROUP = 32,           /* elements of a row that one lane locates and tests together, one bit each */
+    KF_NEAR_REACH = 1 << 28, /* indices below this leave room in 32 bits for sums with positions */
+    KF_LONGEST_COLUMN = 64,  /* in elements; a select's is no longer than a group */
+    KF_PLANE_PLACEMENTS = 2, /* the most in a window that splits channels */
+    KF_STRIP = 4,            /* vectors that a lane takes in the strip kernel */
+    KF_NEAR_AXES = 4,        /* whose quotients stay in registers */
+    KF_SHORT_RUNS = 8,       /* results that a thread tallies if each lies within a word */
+    KF_MOST_ROUNDS = 8,      /* words that a thread compacts */
+    KF_SWAPS_EACH = 4,       /* pairs that one thread exchanges */
+    KF_CUT_WALK = 32,        /* the longest over sectors that a condition cuts */
+    KF_SAMPLE_BATCH = 4      /* elements that a thread of a window places one by one */
 };
 
 /* The sizes of parameter blocks. A launch copies the whole block, used or not. */
@@ -176,27 +173,6 @@ typedef struct kf_gpu_box {
     bool outside; /* fills what is not within all sides */
 } kf_gpu_box;
 
-/* Writes one term out as bits. A plane's rows run along the output's memory, and its columns along the
-   inputs'. The inputs are read in runs: each is one column, or a plane's columns end to end. Likewise a
-   tile's rows are stored one by one, or joined. A divider by 1 is all zeros. */
-typedef struct kf_gpu_bit_tiles {
-    kf_gpu_space lines; /* a point for each row of each plane */
-    kf_gpu_operand out;
-    int64_t width, height;
-    uint32_t whole_run_groups;
-    uint32_t tile_width, tile_height, last_width, last_height;
-    uint32_t across, down;                      /* the tiles in a plane */
-    uint32_t run_groups, row_words, line_words; /* within a tile */
-    uint32_t out_pitch;                         /* between rows that are joined */
-    kf_near_divider by_run_groups, by_row_words, by_line_words, by_out_pitch;
-    kf_near_divider by_fewer, by_more; /* of across and down */
-    /* In shared memory: the bits between columns, and the word at which the rows begin. */
-    uint32_t column_pitch, first_row;
-    bool joins_columns, joins_rows;
-    kf_term term;
-    kf_gpu_select select; /* only its groups are set, which are those of the runs. Its operands follow */
-} kf_gpu_bit_tiles;
-
 typedef struct kf_gpu_placement {
     kf_placement rule;
     bool simple; /* within the tensor, its arithmetic needs no scale and only 32 bits, and nothing is
@@ -224,6 +200,8 @@ typedef struct kf_gpu_exchange {
     uint8_t unit;
     uint8_t mirrored_width; /* if not 0, a unit's elements have this width and change their order too */
 } kf_gpu_exchange;
+
+enum { KF_SWAPPED_VECTORS = 2 }; /* of each side, for one lane */
 
 /* Swaps rows at any alignment. A team of lanes takes a stretch of each side. */
 typedef struct kf_gpu_row_exchange {
@@ -263,6 +241,8 @@ typedef struct kf_gpu_tally {
     uint32_t busy_threads; /* in a block of the kernel for short runs */
     uint8_t reduction;     /* kf_reduction */
 } kf_gpu_tally;
+
+enum { KF_SHORT_ROW_STRETCH = 4096 }; /* bytes of short rows that one warp tallies */
 
 /* Tallies a comparison of rows with a steady value. Along rows, a crew of lanes reads a stretch, gaps and
    all; a unit is one result, and what its teams share out are the places in its crews. Down columns, a unit

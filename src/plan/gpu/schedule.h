@@ -10,9 +10,9 @@ void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const
 
 void kf_gpu_schedule_exchange(kf_launch *launch, const kf_layout *layout);
 
-/* For a copy of the output's own mirror image. Returns false, with the launch spoilt, if an exchange is
- * better. */
-bool kf_gpu_schedule_mirror(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu);
+/* Plans and schedules a copy of the output's own mirror image. Returns false if exchanges are better. */
+bool kf_gpu_schedule_mirror(kf_launch *launch, kf_select_plan *plan, const kf_select_request *request,
+                            const kf_gpu *gpu);
 
 void kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu);
 
