@@ -93,7 +93,7 @@ static bool suits_short_rows(const kf_direct_tally_plan *plan)
 {
     const kf_operand *row = &plan->layout.operands[plan->row];
     const int64_t *extents = plan->layout.extents;
-    return row->width <= KF_WIDEST_SHORT_ROW && plan->layout.rank > 1 && is_steady_along(plan, 1) &&
+    return plan->layout.rank > 1 && is_steady_along(plan, 1) &&
            row->strides[1] <= extents[0] * row->strides[0] + KF_LONGEST_SKIP &&
            extents[1] * row->strides[1] >= KF_SHORTEST_RUN_OF_ROWS;
 }

@@ -19,8 +19,7 @@ enum {
     KF_WIDEST_DIRECT_COLUMN = 4,
     KF_FEWEST_DIRECT_ROWS = 8,
     KF_SHORTEST_DIRECT_ROW = 20,
-    /* Or in shorter rows: of elements up to this width, if a run of rows has so many bytes. */
-    KF_WIDEST_SHORT_ROW = 2,
+    /* Or in shorter rows, if a run of them has so many bytes. */
     KF_SHORTEST_RUN_OF_ROWS = 1024
 };
 

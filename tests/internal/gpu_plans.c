@@ -236,7 +236,7 @@ Test(gpu_plan, a_comparison_is_tallied_directly_where_its_rows_are_nearly_dense)
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 1001, 1, 1), "tally rows");
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 1001, -3, 1), "tally rows in pieces");
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 17, 1, 1), "tally short rows");
-    cr_expect_str_eq(schedule_count(KERF_F32, 1000, 17, 1, 1), "truths first");
+    cr_expect_str_eq(schedule_count(KERF_F32, 10, 17, 1, 1), "truths first");
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 100, 40, 1), "truths first");
     cr_expect_str_eq(schedule_count(KERF_F16, 16, 1001, 1, 0), "tally sectors");
     cr_expect_str_eq(schedule_count(KERF_F16, 1000, 1001, 1, 0), "tally sectors in pieces");

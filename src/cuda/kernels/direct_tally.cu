@@ -154,28 +154,41 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
                     count, plan.teams.pieces > 1);
 }
 
-/* A warp compares a stretch of short rows as if they were one, and then counts each from shared memory. */
+/* Gives each element Spread bits, of which the first is its truth. */
+template <int W, int Spread>
+KF_DEVICE uint32_t spread(uint32_t truths)
+{
+    uint32_t bits = 0;
+#pragma unroll
+    for (int i = 0; i < ELEMENTS<W>; i++)
+        bits |= (truths >> i & 1) << i * Spread;
+    return Spread == 1 ? truths : bits;
+}
+
+/* A warp compares a stretch of short rows as if they were one, and then counts each from shared memory. A
+   wide element has a bit there for every two bytes, so that a vector fills a byte. */
 template <int W>
 KF_DEVICE void count_short_rows(const kf_gpu_direct_tally &plan, const point &at, int32_t rows,
                                 uint32_t *words)
 {
+    constexpr int bits = (W + 1) / 2;
+    using field = element<ELEMENTS<W> * bits / 8>;
     const auto length = int32_t(plan.length), pitch = int32_t(plan.row.step / W);
     stretch_lane<W> own(plan, at.of(plan.row), (rows - 1) * pitch + length, lane());
-    auto *field = reinterpret_cast<element<2 / W> *>(words) + lane();
+    field *next = reinterpret_cast<field *>(words) + lane();
     own.compare({plan, at}, lane() ? ALL : ALL << own.lead, [&](uint32_t truths, uint32_t /*valid*/) {
-        *field = element<2 / W>(truths ^ plan.flip);
-        field += KF_WARP;
+        *next = field(spread<W, bits>(truths) ^ plan.flip);
+        next += KF_WARP;
     });
     __syncwarp();
 
     const uint64_t results = at.of(plan.result);
 #pragma unroll 1
     for (auto row = int32_t(lane()); row < rows; row += KF_WARP) {
-        uint32_t count = 0;
+        uint32_t count = 0, first = (own.lead + row * pitch) * bits;
 #pragma unroll 1
-        for (int32_t done = 0, bit = own.lead + row * pitch; done < length;
-             done += plan.drift, bit += plan.drift)
-            count += __popc(bits_from(words, bit) & plan.comb & first_elements(length - done));
+        for (int32_t left = length * bits; left > 0; left -= plan.drift, first += plan.drift)
+            count += __popc(bits_from(words, first) & plan.comb & first_elements(left));
         store_count(results + row * plan.result.step, plan.reduction, count, false);
     }
 }
@@ -188,15 +201,14 @@ __global__ void __launch_bounds__(KF_BLOCK_THREADS, resident_blocks(4))
     const kf_gpu_direct_tally &plan = *params.at<kf_gpu_direct_tally>(0);
     const uint64_t number = thread_in_grid() / KF_WARP;
     const point at(params, plan.stretches, number);
+    uint32_t *own_words = words[threadIdx.x / KF_WARP];
     await_turn();
     if (number >= plan.stretches.count)
         return;
     const auto rows =
         int32_t(kf_min(plan.teams.length - int64_t(at.of(plan.column)), plan.teams.piece_length));
-    if (plan.row.width == 1)
-        count_short_rows<1>(plan, at, rows, words[threadIdx.x / KF_WARP]);
-    else
-        count_short_rows<2>(plan, at, rows, words[threadIdx.x / KF_WARP]);
+    with_width(plan.row.width,
+               [&](auto w) { count_short_rows<decltype(w)::value>(plan, at, rows, own_words); });
 }
 
 /* Adds up a sector's worth of columns in a lane's rows, two rows at a time. */

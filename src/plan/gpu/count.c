@@ -170,8 +170,10 @@ static int64_t tally_short_rows(kf_launch *launch, kf_gpu_direct_tally *tally,
     tally->teams = (kf_gpu_teams){.length = layout->extents[1], .pieces = 1, .piece_length = rows};
     tally->stretch = KF_SHORT_ROW_STRETCH / row->width;
     tally->crew_shift = (uint8_t)kf_log2_up(KF_WARP);
-    tally->drift = KF_GROUP - KF_GROUP % tally->step;
-    tally->comb &= UINT32_MAX >> (KF_GROUP - tally->drift);
+    /* In shared memory, wide elements have a bit for every two bytes. */
+    const uint32_t period = tally->step * (uint32_t)kf_divide_up(row->width, 2);
+    tally->drift = KF_GROUP - KF_GROUP % period;
+    tally->comb = (uint32_t)kf_comb(period) & UINT32_MAX >> (KF_GROUP - tally->drift);
     kf_traversal stretches;
     kf_traversal_begin(&stretches, 1);
     kf_traversal_add(&stretches, 1, kf_divide_up(layout->extents[1], rows), rows);
