@@ -159,12 +159,12 @@ static void encode_runs(kf_launch *launch, kf_gpu_bit_tiles *t, kf_gpu_operand *
     kf_turn_relation(&t->term);
     operands[KF_SLOT_COLUMN] = (kf_gpu_operand){0}; /* stands in for a constant */
     for (int slot = KF_SLOT_LEFT; slot <= KF_SLOT_RIGHT; slot++) {
-        int8_t *side = (int8_t)slot == KF_SLOT_LEFT ? &t->term.a : &t->term.b;
+        int8_t *side = slot == KF_SLOT_LEFT ? &t->term.a : &t->term.b;
         kf_gpu_operand *o = &operands[slot];
         kf_encode_operand(launch, o, &groups, *side == KF_NO_OPERAND ? NULL : &layout->operands[*side]);
         o->aligned &= o->width > 0 && o->step == o->width && o->end % KF_VECTOR_BYTES == 0;
         if (*side != KF_NO_OPERAND)
-            *side = slot;
+            *side = (int8_t)slot;
     }
 }
 
