@@ -6,9 +6,9 @@
 namespace kerf
 {
 
-KF_DEVICE uint32_t quotient(uint32_t n, const kf_near_divider &d)
+KF_DEVICE uint32_t divide(uint32_t n, const kf_near_divider &d)
 {
-    return d.multiplier ? __umulhi(n, d.multiplier) >> d.shift : n;
+    return d.multiplier ? quotient(n, d) : n;
 }
 
 /* Lane i's bit k becomes lane k's bit i. */
@@ -25,9 +25,9 @@ class bit_tile
     {
         /* Tiles that share sectors run at nearly the same time if the shorter side comes first. */
         const bool across_first = plan.across <= plan.down;
-        const uint32_t lines = quotient(blockIdx.x, plan.by_fewer);
+        const uint32_t lines = divide(blockIdx.x, plan.by_fewer);
         const uint32_t fast = blockIdx.x - lines * min(plan.across, plan.down);
-        plane_ = quotient(lines, plan.by_more);
+        plane_ = divide(lines, plan.by_more);
         const uint32_t slow = lines - plane_ * max(plan.across, plan.down);
         across_ = across_first ? fast : slow;
         down_ = across_first ? slow : fast;
@@ -48,7 +48,7 @@ class bit_tile
         const uint32_t count = joins ? (length + KF_GROUP - 1) / KF_GROUP : width_ * plan_.run_groups;
 #pragma unroll 1
         for (uint32_t i = threadIdx.x; i - lane() < count; i += KF_BLOCK_THREADS) {
-            const uint32_t run = quotient(i, plan_.by_run_groups), along = i - run * plan_.run_groups;
+            const uint32_t run = divide(i, plan_.by_run_groups), along = i - run * plan_.run_groups;
             const group own(params_, plan_.select, plan_.select.rows.groups,
                             first + run * plan_.whole_run_groups + along, 0,
                             i < count ? first_elements(int32_t(length - along * KF_GROUP)) : 0);
@@ -103,7 +103,7 @@ class bit_tile
     {
 #pragma unroll 1
         for (uint32_t square = threadIdx.x / KF_WARP;; square += KF_BLOCK_WARPS) {
-            const uint32_t down = quotient(square, plan_.by_row_words);
+            const uint32_t down = divide(square, plan_.by_row_words);
             const uint32_t across = square - down * plan_.row_words, y = down * KF_GROUP;
             if (y >= height_)
                 return;
@@ -144,7 +144,7 @@ class bit_tile
     {
 #pragma unroll 1
         for (uint32_t i = threadIdx.x; i < height_ * plan_.line_words; i += KF_BLOCK_THREADS) {
-            const uint32_t y = quotient(i, plan_.by_line_words);
+            const uint32_t y = divide(i, plan_.by_line_words);
             const uint64_t start = address_of_row(y);
             const auto x = int32_t((i - y * plan_.line_words) * KF_GROUP - start % KF_GROUP);
             store_in_word(start + x, bits_from(words_, row_start(y) * KF_GROUP + x),
@@ -161,7 +161,7 @@ class bit_tile
 #pragma unroll 1
         for (auto first = int32_t(threadIdx.x * KF_GROUP - start % KF_GROUP); first < length;
              first += KF_BLOCK_THREADS * KF_GROUP) {
-            uint32_t y = quotient(max(first, 0), plan_.by_out_pitch), bits = 0, valid = 0;
+            uint32_t y = divide(max(first, 0), plan_.by_out_pitch), bits = 0, valid = 0;
 #pragma unroll 1
             for (int32_t x = first - int32_t(y) * pitch; x > -KF_GROUP && y < height_; y++, x -= pitch) {
                 const uint32_t met = elements_between(-x, width - x);

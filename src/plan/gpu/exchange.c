@@ -105,5 +105,5 @@ bool kf_gpu_schedule_mirror(kf_launch *launch, kf_select_plan *plan, const kf_se
     /* An exchange's units divide the row, or each half of one that is mirrored. */
     const int64_t parts = layout->operands[1].strides[0] < 0 ? 2 : 1;
     return width < LEAST_FAST_UNIT && layout->extents[0] * width % (parts * LEAST_FAST_UNIT) != 0 &&
-           layout->rank > 1 && kf_gpu_schedule_tiles(launch, plan, gpu);
+           layout->rank > 1 && kf_gpu_schedule_mirrored_tiles(launch, plan, gpu);
 }
