@@ -29,10 +29,9 @@ template <class T>
 KF_DEVICE T &memory(uint64_t address)
 {
 #ifdef __CUDA_ARCH__
-    return *static_cast<T *>(__cvta_global_to_generic(address));
-#else
-    return *reinterpret_cast<T *>(address);
+    __builtin_assume(__isGlobal(reinterpret_cast<const void *>(address)));
 #endif
+    return *reinterpret_cast<T *>(address);
 }
 
 template <class T>
