@@ -27,7 +27,6 @@ const kf_cuda_kernel *const kf_cuda_kernels[KF_KERNEL_COUNT] = {
     [KF_KERNEL_WINDOW_ROWS] = &kf_window_rows,
     [KF_KERNEL_WINDOW_COLUMNS] = &kf_window_columns,
     [KF_KERNEL_WINDOW_PLANES] = &kf_window_planes,
-    [KF_KERNEL_WINDOW_SAMPLES] = &kf_window_samples,
     [KF_KERNEL_WINDOW_LIST] = &kf_window_list,
     [KF_KERNEL_WINDOW_LIST_LONG] = &kf_window_list_long,
     [KF_KERNEL_EXCHANGE] = &kf_exchange,
@@ -87,21 +86,8 @@ static kerf_status run_list(kerf_context *ctx, kf_launch *launch)
     return run(ctx, launch);
 }
 
-static kerf_status run_window(kerf_context *ctx, const kf_window_request *request)
-{
-    kf_window_plan plan;
-    if (!kf_plan_window(&plan, request))
-        return KERF_OK;
-    kf_report_layout(&ctx->report, &plan.layout);
-    kf_launch launch;
-    kf_gpu_schedule_window(&launch, &plan, kf_cuda_gpu(ctx));
-    return run(ctx, &launch);
-}
-
 static kerf_status run_windows(kerf_context *ctx, const kf_window_request *requests, int count)
 {
-    if (count == 1)
-        return run_window(ctx, requests);
     kf_launch launch;
     kf_window_plan plan;
     if (kf_gpu_schedule_concat(&launch, &plan.layout, requests, count, kf_cuda_gpu(ctx))) {
@@ -113,7 +99,7 @@ static kerf_status run_windows(kerf_context *ctx, const kf_window_request *reque
         if (!kf_plan_window(&plan, &requests[i]))
             continue;
         kf_report_layout(&ctx->report, &plan.layout);
-        while (!kf_gpu_add_window(&launch, &plan, kf_cuda_gpu(ctx))) {
+        while (!kf_gpu_schedule_window(&launch, &plan, kf_cuda_gpu(ctx))) {
             TRY(run_list(ctx, &launch));
             kf_launch_begin(&launch);
         }

@@ -11,7 +11,6 @@ kernel_names = [
   'outer',
   'planes',
   'rows',
-  'samples',
   'strips',
   'tally',
   'tiles',

@@ -189,7 +189,7 @@ Test(gpu_plan, a_list_of_windows_fills_a_launch_and_then_asks_for_another)
                    .out = &cache, .source = &values, .writes = true, .count = 1, .windows = &window}));
     kf_launch_begin(&launch);
     int count = 0;
-    while (count < 1000 && kf_gpu_add_window(&launch, &plan, &h100))
+    while (count < 1000 && kf_gpu_schedule_window(&launch, &plan, &h100))
         count++;
     cr_expect(count >= 16 && count < 1000 && launch.used <= KF_LIST_BLOCK, "%d windows fit", count);
 }
@@ -202,7 +202,7 @@ Test(gpu_plan, the_steps_of_a_walk_count_towards_alignment)
     kf_window_plan plan;
     cr_assert(kf_plan_window(&plan, &(kf_window_request){.out = &out, .source = &x, .writes = true}));
     kf_launch_begin(&launch);
-    cr_assert(kf_gpu_add_window(&launch, &plan, &h100));
+    cr_assert(kf_gpu_schedule_window(&launch, &plan, &h100));
     const kf_gpu_rows *rows = (const kf_gpu_rows *)launch.block;
     cr_assert(rows->walk == 2 && rows->walk_true % KF_VECTOR_BYTES == 8);
     cr_expect_not(rows->aligned);

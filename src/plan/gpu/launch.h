@@ -32,7 +32,6 @@ typedef enum kf_kernel {
     KF_KERNEL_WINDOW_ROWS,
     KF_KERNEL_WINDOW_COLUMNS,
     KF_KERNEL_WINDOW_PLANES,
-    KF_KERNEL_WINDOW_SAMPLES,
     KF_KERNEL_WINDOW_LIST,
     KF_KERNEL_WINDOW_LIST_LONG, /* the same with a larger block */
     KF_KERNEL_EXCHANGE,

@@ -21,8 +21,7 @@ enum {
     KF_SHORT_RUNS = 8,       /* results that a thread tallies if each lies within a word */
     KF_MOST_ROUNDS = 8,      /* words that a thread compacts */
     KF_SWAPS_EACH = 4,       /* pairs that one thread exchanges */
-    KF_CUT_WALK = 32,        /* the longest over sectors that a condition cuts */
-    KF_SAMPLE_BATCH = 4      /* elements that a thread of a window places one by one */
+    KF_CUT_WALK = 32         /* the longest over sectors that a condition cuts */
 };
 
 /* The sizes of parameter blocks. A launch copies the whole block, used or not. */

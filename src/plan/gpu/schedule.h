@@ -14,8 +14,6 @@ void kf_gpu_schedule_exchange(kf_launch *launch, const kf_layout *layout);
 bool kf_gpu_schedule_mirror(kf_launch *launch, kf_select_plan *plan, const kf_select_request *request,
                             const kf_gpu *gpu);
 
-void kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu);
-
 /* Takes a whole list, and gives its layout, if it is a large concatenation of short rows. Otherwise returns
    false, with the launch spoilt. */
 bool kf_gpu_schedule_concat(kf_launch *launch, kf_layout *layout, const kf_window_request *requests,
@@ -23,7 +21,7 @@ bool kf_gpu_schedule_concat(kf_launch *launch, kf_layout *layout, const kf_windo
 
 /* Adds a window to the launch's list, which kf_launch_begin empties. Returns false, and adds nothing, if
    there is no room beside the others. */
-bool kf_gpu_add_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu);
+bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu);
 
 /* Ends a list that is not empty, by sharing out the grid among its windows. */
 void kf_gpu_deal_windows(kf_launch *launch);

@@ -81,8 +81,6 @@ enum {
     KF_TILE_ELEMENTS = 16384,
     KF_RUN_BYTES = 48, /* take as long as starting a run does */
 
-    /* A window places elements one by one if a sample has at most this many for each byte of their width. */
-    KF_SAMPLE_ELEMENTS = 10,
     /* The rows of a window whose positions change along the cross axis meet in the cache, if they lie at most
        this many elements apart. */
     KF_CACHED_SECTORS = 65536,

@@ -156,51 +156,7 @@ static void choose_kernel(kf_launch *launch, const kf_gpu_window *window, bool i
             window->rows.route == KF_ROUTE_COLUMNS ? KF_KERNEL_WINDOW_COLUMNS : KF_KERNEL_WINDOW_ROWS;
 }
 
-static bool gather_slots(kf_slots *slots, kf_gpu_placement *placements, const kf_window_plan *plan, int row)
-{
-    slots->branch_count = 1;
-    slots->operands[KF_SLOT_OUT] = &plan->layout.operands[KF_OUT];
-    slots->operands[KF_SLOT_COLUMN] = kf_index_along(row);
-    slots->operands[KF_SLOT_TRUE] = &plan->layout.operands[KF_SOURCE];
-    return gather_placements(placements, slots, plan, row);
-}
-
-static bool has_small_samples(const kf_window_plan *plan)
-{
-    const kf_layout *layout = &plan->layout;
-    const int64_t most = KF_SAMPLE_ELEMENTS * (int64_t)layout->operands[KF_OUT].width;
-    return plan->varying && kf_product(kf_first_axis(plan->varying), layout->extents) <= most;
-}
-
-static bool schedule_samples(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
-{
-    const kf_layout *layout = &plan->layout;
-    if (plan->placement_count != 1 || !kf_is_large(layout, gpu) || !has_small_samples(plan))
-        return false;
-    kf_slots slots;
-    kf_gpu_placement placement;
-    gather_slots(&slots, &placement, plan, KF_NO_AXIS);
-    kf_launch_begin(launch);
-    kf_gpu_window *window = kf_launch_append(launch, NULL, sizeof *window);
-    kf_gpu_operand *operands = kf_launch_append(launch, NULL, (size_t)slots.count * sizeof *operands);
-    memcpy(kf_launch_append(launch, NULL, sizeof placement), &placement, sizeof placement);
-    const int width = layout->operands[KF_OUT].width;
-    *window = (kf_gpu_window){.rows = {.if_false = plan->fill, .width = width, .gaps = plan->writes},
-                              .writes = plan->writes};
-    kf_traversal elements;
-    kf_traverse_elements(&elements, layout);
-    kf_encode_space(launch, &window->rows.groups, &elements);
-    for (int slot = 0; slot < slots.count; slot++)
-        kf_encode_operand(launch, &operands[slot], &elements, slots.operands[slot]);
-    launch->kernel = KF_KERNEL_WINDOW_SAMPLES;
-    launch->name = "window by samples";
-    launch->vector_bytes = width;
-    launch->blocks = kf_divide_up(kf_layout_count(layout), (int64_t)KF_SAMPLE_BATCH * KF_BLOCK_THREADS);
-    return !window->rows.groups.wide && operands[KF_SLOT_OUT].unit == width &&
-           operands[KF_SLOT_TRUE].unit == width && placement.rule.stride % width == 0;
-}
-
-bool kf_gpu_add_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
+bool kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
 {
     const kf_layout *layout = &plan->layout;
     const kf_row_choice choice = choose_rows(plan, gpu);
@@ -208,8 +164,12 @@ bool kf_gpu_add_window(kf_launch *launch, const kf_window_plan *plan, const kf_g
     const bool by_columns = choose_columns(&columns, plan, &choice, gpu);
     const int axis = by_columns ? columns.axis : choice.axis;
     kf_slots slots;
+    slots.branch_count = 1;
+    slots.operands[KF_SLOT_OUT] = &layout->operands[KF_OUT];
+    slots.operands[KF_SLOT_COLUMN] = kf_index_along(axis);
+    slots.operands[KF_SLOT_TRUE] = &layout->operands[KF_SOURCE];
     kf_gpu_placement placements[KERF_MAX_RANK];
-    const bool row_is_placed = gather_slots(&slots, placements, plan, axis);
+    const bool row_is_placed = gather_placements(placements, &slots, plan, axis);
     if (launch->used + bytes_for(plan, &slots) > KF_LIST_BLOCK)
         return false;
 
@@ -238,14 +198,6 @@ bool kf_gpu_add_window(kf_launch *launch, const kf_window_plan *plan, const kf_g
     launch->blocks += kf_divide_up(warps, KF_BLOCK_WARPS);
     choose_kernel(launch, window, choice.lane_bytes != 0);
     return true;
-}
-
-void kf_gpu_schedule_window(kf_launch *launch, const kf_window_plan *plan, const kf_gpu *gpu)
-{
-    if (schedule_samples(launch, plan, gpu))
-        return;
-    kf_launch_begin(launch);
-    kf_gpu_add_window(launch, plan, gpu);
 }
 
 static kf_gpu_window *window_at(kf_launch *launch, kf_link link)
