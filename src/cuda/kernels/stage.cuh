@@ -34,11 +34,11 @@ KF_DEVICE T &in_tile(uint32_t address)
 #endif
 }
 
-/* What a tile adds to a tensor's offsets in shared memory. */
+/* What a tile adds to a tensor's offsets in shared memory, so that they keep their places in sectors. */
 KF_DEVICE uint32_t base_of(bool is_bits, uint32_t corner)
 {
-    return is_bits ? 8 * tile_base() + corner % (8 * KF_VECTOR_BYTES)
-                   : tile_base() + corner % KF_VECTOR_BYTES;
+    return is_bits ? 8 * tile_base() + corner % (8 * KF_SECTOR_BYTES)
+                   : tile_base() + corner % KF_SECTOR_BYTES;
 }
 
 /* Neither of its addresses is aligned yet. */

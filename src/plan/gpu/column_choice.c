@@ -2,6 +2,7 @@
    fitted to an H100's random sweep. A wrong choice costs only speed. */
 #include <math.h>
 
+#include "core/geometry.h"
 #include "plan/gpu/columns.h"
 #include "plan/gpu/tuning.h"
 
@@ -171,6 +172,15 @@ static kf_axes axes_to_cross(const survey *s, int operand, const kf_column_choic
     return crossed;
 }
 
+static bool needs_crossing(const survey *s, const kf_operand *o, const kf_column_choice *c)
+{
+    int64_t ends = (int64_t)kf_address_of(o) | c->group * o->width;
+    for (int axis = 0; axis < s->layout->rank; axis++)
+        ends |= axis == c->axis ? 0 : o->strides[axis];
+    return o->strides[c->axis] != o->width || c->pitch_shift > 0 || ends % KF_COLUMN_BYTES != 0 ||
+           kf_product(c->axis, s->layout->extents) * c->group > KF_CACHED_BYTES / s->traffic;
+}
+
 static void choose_crossing(kf_column_choice *c, const survey *s)
 {
     const kf_layout *layout = s->layout;
@@ -178,7 +188,7 @@ static void choose_crossing(kf_column_choice *c, const survey *s)
     c->crossed = 0;
     for (int i = KF_OUT + 1; i < layout->operand_count; i++) {
         const kf_operand *o = &layout->operands[i];
-        const kf_axes crossed = o->width ? axes_to_cross(s, i, c) : 0;
+        const kf_axes crossed = o->width && needs_crossing(s, o, c) ? axes_to_cross(s, i, c) : 0;
         if (crossed && o->size > most) {
             most = o->size;
             c->crossed = crossed;

@@ -57,7 +57,7 @@ static bool cuts_short_rows(const kf_tiling *t, int joined)
     for (int i = 1; i < t->count; i++)
         cuts |= t->stagings[i].extents[joined] * stride;
     return cuts % KF_SECTOR_BYTES != 0 && stride == kf_product(joined, t->layout->extents) * out->width &&
-           stride * t->layout->extents[joined] <= KF_WHOLE_ROW_BYTES;
+           stride * t->layout->extents[joined] <= KF_CONCAT_ROW_BYTES;
 }
 
 static bool encode(kf_launch *launch, const kf_tiling *t, int joined)

@@ -13,6 +13,7 @@ typedef struct traits {
     bool ragged;     /* the output's rows do not all start and end at sectors */
     bool transposed; /* some input runs across the rows */
     bool stepped;    /* or skips elements along them */
+    bool gathered;   /* some input does either, whether it counts or not */
     bool outer;      /* no input counts */
 } traits;
 
@@ -27,6 +28,7 @@ static traits traits_of(const kf_layout *layout)
     for (int axis = 0; axis < layout->rank && out->strides[axis] == t.run_bytes; axis++)
         t.run_bytes *= layout->extents[axis];
     for (const kf_operand *input = out + 1; input < out + layout->operand_count; input++) {
+        t.gathered |= input->width && kf_abs(input->strides[0]) > input->width;
         if (!input->base || input->size <= kf_layout_count(layout) / KF_WARP)
             continue;
         const bool transposed = input->width && kf_cross_axis(layout, input, input->strides[0]) != KF_NO_AXIS;
@@ -40,9 +42,11 @@ static traits traits_of(const kf_layout *layout)
 
 static bool suits_joining(const kf_select_plan *plan, const traits *t)
 {
-    const bool wastes_groups = t->ragged || plan->layout.extents[0] < KF_GROUP;
-    return wastes_groups && !t->transposed && t->row_bytes >= KF_SHORTEST_JOINED_BYTES &&
-           t->row_bytes <= KF_LONGEST_JOINED_BYTES;
+    const int64_t length = plan->layout.extents[0];
+    const int64_t longest =
+        plan->if_false.operand == KF_OUT ? KF_LONGEST_KEPT_BYTES : KF_LONGEST_JOINED_BYTES;
+    return (t->ragged || length < KF_GROUP) && !t->transposed && length >= KF_SHORTEST_JOINED_ROW &&
+           t->row_bytes >= KF_SHORTEST_JOINED_BYTES && t->row_bytes <= longest;
 }
 
 static bool has_short_rows(const traits *t)
@@ -54,14 +58,22 @@ static bool has_short_rows(const traits *t)
    element. Columns do as well with wide elements. */
 static bool suits_tiles(const kf_select_plan *plan, const traits *t)
 {
+    const bool narrow = t->widest <= 2;
     if (t->run_bytes < KF_TILED_RUN_BYTES)
         return false;
-    const bool narrow = t->widest <= 2, rearranges = t->transposed || has_short_rows(t);
     if (plan->term_count == 0)
-        return rearranges && (narrow || !t->outer);
+        return t->outer ? narrow && (t->gathered || has_short_rows(t)) : t->transposed || has_short_rows(t);
     if (plan->terms[0].kind == KF_TERM_MASK)
         return narrow && (t->transposed ? t->ragged : t->row_bytes < KF_MASKED_ROW_BYTES);
-    return t->stepped || (rearranges && plan->layout.operands[KF_OUT].width <= 2 && (narrow || !t->outer));
+    return t->transposed || (t->stepped && t->widest < KF_VECTOR_BYTES) || (t->gathered && narrow) ||
+           (has_short_rows(t) && plan->layout.operands[KF_OUT].width <= 2 && (narrow || !t->outer));
+}
+
+/* Only rows ask in advance for the sectors that gaps in the output cut. */
+static bool suits_columns(const traits *t)
+{
+    const bool has_gaps = t->run_bytes == t->row_bytes;
+    return t->transposed || !has_gaps || t->widest < 4 || t->row_bytes < KF_SECTOR_BYTES;
 }
 
 /* Returns false if plain rows are best. */
@@ -75,7 +87,7 @@ static bool schedule_large(kf_launch *launch, const kf_select_plan *plan, const 
     if ((suits_joining(plan, &t) && kf_gpu_schedule_joined(launch, plan, gpu)) ||
         (suits_tiles(plan, &t) && kf_gpu_schedule_tiles(launch, plan, gpu)))
         return true;
-    return has_rows && kf_gpu_schedule_columns(launch, plan);
+    return has_rows && suits_columns(&t) && kf_gpu_schedule_columns(launch, plan);
 }
 
 void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)

@@ -1,5 +1,7 @@
 #include "plan/gpu/staging.h"
 
+#include "plan/gpu/tuning.h"
+
 static int unit_shift(const kf_staging *s)
 {
     return s->operand->width ? 0 : 3;
@@ -59,28 +61,30 @@ static int64_t longest_lead(kf_staging *s, const kf_tile *tile)
            (chunk_of(s) - 1);
 }
 
-/* A stride keeps its value modulo a chunk, so that aligned chunks stay aligned. It is near an odd number of
-   chunks, so that neighbouring runs start in different banks. */
-static int64_t pitch_for(int64_t chunks, int64_t stride, int64_t chunk)
+/* A stride keeps its value modulo the unit. It is near an odd number of those, so that neighbouring runs
+   start in different banks. */
+static int64_t pitch_for(int64_t size, int64_t stride, int64_t unit)
 {
-    const int64_t spare = stride & (chunk - 1), rounds_up = 2 * spare > chunk;
-    return (((chunks + rounds_up) | 1) - rounds_up) * chunk + spare;
+    const int64_t spare = stride & (unit - 1), rounds_up = 2 * spare > unit;
+    return (((kf_divide_up(size, unit) + rounds_up) | 1) - rounds_up) * unit + spare;
 }
 
+/* Chunks must stay aligned. An input's also keep their places in sectors, without which a fetch took 10%
+   longer on an H100. */
 int64_t kf_place_staging(kf_staging *s, const kf_tile *tile, int64_t first_byte)
 {
-    const int64_t chunk = chunk_of(s);
-    const int shift = kf_log2_up((uint64_t)chunk);
+    const int64_t chunk = chunk_of(s), unit = s->is_output ? chunk : KF_PITCH_BYTES << unit_shift(s);
     kf_find_runs(s, tile);
-    s->place = first_byte << unit_shift(s);
-    s->chunks_in_run = (longest_lead(s, tile) + s->run + chunk - 1) >> shift;
-    int64_t chunks = s->chunks_in_run;
+    s->place = (first_byte + (-first_byte & (KF_PLACE_BYTES - 1))) << unit_shift(s);
+    s->chunks_in_run = kf_divide_up(longest_lead(s, tile) + s->run, chunk);
+    int64_t size = s->chunks_in_run * chunk;
     for (int k = s->run_count; k < s->count; k++) {
         const int axis = s->axes[k];
-        s->strides[axis] = pitch_for(chunks, kf_abs(s->operand->strides[axis]), chunk);
-        chunks += ((kf_staged_extent(s, tile, axis) - 1) * s->strides[axis] + chunk - 1) >> shift;
+        s->strides[axis] = pitch_for(size, kf_abs(s->operand->strides[axis]), unit);
+        size += ((kf_staged_extent(s, tile, axis) - 1) * s->strides[axis] + chunk - 1) & -chunk;
     }
-    return first_byte + chunks * KF_VECTOR_BYTES;
+    /* The corner may lie in the second chunk of its sector. */
+    return (s->place + size + chunk) >> unit_shift(s);
 }
 
 kf_operand kf_staged_elements(const kf_staging *s, const kf_tile *tile)

@@ -39,7 +39,7 @@ typedef struct kf_gpu_lines {
 } kf_gpu_lines;
 
 /* Where one operand's elements of the lines are in shared memory, less the place of the tile's corner in its
-   chunk. */
+   sector. */
 typedef struct kf_gpu_line_map {
     kf_gpu_operand start;
     int32_t steps[KF_GROUP];

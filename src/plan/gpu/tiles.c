@@ -125,7 +125,6 @@ bool kf_gpu_schedule_mirrored_tiles(kf_launch *launch, const kf_select_plan *pla
     while (t.whole_axes > 1 && layout->operands[plan->if_true.operand].strides[t.whole_axes - 1] > 0)
         t.whole_axes--;
     const int64_t bytes = kf_product(t.whole_axes, layout->extents) * out->width;
-    return t.whole_axes < layout->rank && out->strides[t.whole_axes] == bytes &&
-           bytes <= KF_WHOLE_ROW_BYTES && layout->extents[0] * out->width < KF_SHORT_ROW_BYTES &&
-           schedule(launch, plan, &t, gpu);
+    return t.whole_axes < layout->rank && out->strides[t.whole_axes] == bytes && bytes <= KF_MIRRORED_BYTES &&
+           layout->extents[0] * out->width < KF_SHORT_ROW_BYTES && schedule(launch, plan, &t, gpu);
 }

@@ -38,6 +38,8 @@ enum {
     KF_ALIGNED_RUN = 128,
     KF_UNALIGNED_RUN = 256,
     KF_FEWEST_RUNS = 8,
+    /* They need not if they read whole sectors, and come back for the next within this many bytes. */
+    KF_CACHED_BYTES = 4 << 20,
 
     /* The windows of a list take turns, with at least this many blocks each on average. */
     KF_ROUND_BLOCKS = 16,
@@ -59,10 +61,14 @@ enum {
      */
     KF_LARGE_ELEMENTS = 2048,
 
-    /* Rows are joined if they are this long. Each row that a group meets is another test. In place, an axis
-       whose stride is past the third figure is walked instead, if it can be. */
+    /* Rows are joined from this many elements and bytes, since each row that a group meets is another test;
+       and up to the next two figures, the second in place. There, an axis whose stride is past the last is
+       walked instead.
+     */
+    KF_SHORTEST_JOINED_ROW = 6,
     KF_SHORTEST_JOINED_BYTES = 16,
     KF_LONGEST_JOINED_BYTES = 400,
+    KF_LONGEST_KEPT_BYTES = 1024,
     KF_WALKED_ROW_BYTES = 2048,
 
     /* Cut sectors go first in rows of at least this length, if one test serves this many walks. That took a
@@ -71,12 +77,15 @@ enum {
     KF_CUT_WALKS = 4,
 
     /* Tiles need runs of this length in the output. They take rows that are shorter than the next figures: if
-       they are whole sectors, if not, under a mask, and where a tile must hold them whole. */
+       they are whole sectors, if not, under a mask, and in a concatenation. */
     KF_TILED_RUN_BYTES = 256,
     KF_SHORT_ROW_BYTES = 64,
-    KF_RAGGED_ROW_BYTES = 200,
+    KF_RAGGED_ROW_BYTES = 400,
     KF_MASKED_ROW_BYTES = 24,
-    KF_WHOLE_ROW_BYTES = 8192,
+    KF_CONCAT_ROW_BYTES = 3072,
+    KF_MIRRORED_BYTES = 8192, /* the most that a tile holds whole, to flip it in place */
+    KF_PITCH_BYTES = 32,
+    KF_PLACE_BYTES = 128,
     KF_RESIDENT_TILES = 6, /* in a multiprocessor, so that some load while others store */
     KF_TILE_ELEMENTS = 16384,
     KF_RUN_BYTES = 48, /* take as long as starting a run does */

@@ -101,7 +101,9 @@ static bool choose_columns(kf_column_choice *columns, const kf_window_plan *plan
         .rows_are_cut = inside.pins[0] || inside.operands[KF_OUT].width >= 4,
         .row_bytes = KF_WINDOW_ROW_BYTES,
     };
-    return kf_choose_columns(columns, &inside, &terms);
+    /* Placing a column takes too long for a few elements. */
+    return kf_choose_columns(columns, &inside, &terms) &&
+           (!plan->varying || columns->group >= KF_SHORTEST_COLUMN || inside.extents[0] < KF_SHORTEST_COLUMN);
 }
 
 static const kf_operand *position_operand(const kf_window_plan *plan, int operand)
