@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "calls/small.h"
-#include "engine/executor.h"
+#include "core/backend.h"
 #include "fault.h"
 #include "machine.h"
 #ifdef BENCH_HAS_CUDA
@@ -14,18 +14,19 @@
 static const char *const names[SMALL_CALLS] = {"mask_fill", "compare", "slice", "flip", "threshold"};
 static const int shapes[][2] = {{1, 1}, {4, 4}, {8, 1024}, {100, 1000}};
 
-static kerf_status drop_plan(kerf_context *ctx, const kf_select_plan *plan)
+static kerf_status drop_request(kerf_context *ctx, const kf_select_request *request)
 {
     (void)ctx;
-    (void)plan;
+    (void)request;
     return KERF_OK;
 }
 
-static bool time_without_kernel(const machine *m, const contender *c, double *seconds)
+/* The CPU makes no plan for its smallest calls, so only the checks can be timed apart. */
+static bool time_checks(const machine *m, const contender *c, double *seconds)
 {
     const kf_backend *real = m->ctx->backend;
     kf_backend idle = *real;
-    idle.executor = &(const kf_executor){.select = drop_plan};
+    idle.engines = &(const kf_engines){.select = drop_request};
     m->ctx->backend = &idle;
     const bool ok = machine_time(m, c->call, c->state, seconds);
     m->ctx->backend = real;
@@ -56,7 +57,7 @@ static bool print_cells(const machine *m, contender race[MAX_CONTENDERS])
         return true;
     }
 #endif
-    if (!time_without_kernel(m, &race[FROM_C], &planning) || !machine_race(m, race, 2))
+    if (!time_checks(m, &race[FROM_C], &planning) || !machine_race(m, race, 2))
         return false;
     print_host_cells(planning, race);
     return true;
@@ -103,9 +104,9 @@ static bool print_table(machine *m)
     if (cuda && !succeeds(kerf_context_set_stream(m->ctx, LAUNCH_STREAM)))
         return false;
 #endif
-    printf("%s.\n\n| nanoseconds | f32 | checking and planning | from C | from kerf.hpp "
+    printf("%s.\n\n| nanoseconds | f32 | %s | from C | from kerf.hpp "
            "|%s\n|---|---|---|---|---|%s\n",
-           kerf_context_describe(m->ctx),
+           kerf_context_describe(m->ctx), cuda ? "checking and planning" : "checking",
            cuda ? " parameter bytes | bare launch | C over bare | in a graph | bare in a graph |" : "",
            cuda ? "---|---|---|---|---|" : "");
     m->batch_seconds = 0.005;

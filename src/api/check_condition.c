@@ -23,7 +23,7 @@ KF_ALWAYS_INLINE kerf_status add_sides(const kerf_context *ctx, kf_inputs *input
     if (ordered_use && (kf_family_of(a->dtype) == KF_COMPLEX || b->kind == KERF_VALUE_COMPLEX))
         return refuse_order(a, b, ordered_use);
     if (b->kind != KERF_VALUE_TENSOR)
-        return kf_check_scalar(b, a->dtype, "b");
+        return b->kind == KERF_VALUE_FLOAT ? KERF_OK : kf_check_scalar(b, a->dtype, "b");
     TRY(kf_add_input(ctx, inputs, b->as.tensor, "b"));
     return kf_check_dtypes(a, "a", b->as.tensor, "b");
 }

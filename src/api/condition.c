@@ -15,25 +15,26 @@ static kerf_condition single(kerf_term term)
 
 /* The two commonest are built where they are returned, and set only what is read. Copying or clearing the
  * rest would cost a tenth of a small call. */
+KF_ALWAYS_INLINE void start_single(kerf_condition *c, kerf_term_kind kind, const kerf_tensor *a)
+{
+    c->count = 1;
+    c->join = KERF_JOIN_AND;
+    c->terms[0].kind = kind;
+    c->terms[0].negated = false;
+    c->terms[0].a = a;
+}
+
 kerf_condition kerf_if_mask(const kerf_tensor *mask)
 {
     kerf_condition c;
-    c.count = 1;
-    c.join = KERF_JOIN_AND;
-    c.terms[0].kind = KERF_TERM_MASK;
-    c.terms[0].negated = false;
-    c.terms[0].a = mask;
+    start_single(&c, KERF_TERM_MASK, mask);
     return c;
 }
 
 kerf_condition kerf_if(const kerf_tensor *a, kerf_relation relation, kerf_value b)
 {
     kerf_condition c;
-    c.count = 1;
-    c.join = KERF_JOIN_AND;
-    c.terms[0].kind = KERF_TERM_COMPARE;
-    c.terms[0].negated = false;
-    c.terms[0].a = a;
+    start_single(&c, KERF_TERM_COMPARE, a);
     c.terms[0].as.compare.b.kind = b.kind;
     c.terms[0].as.compare.b.as.natural = b.as.natural;
     c.terms[0].as.compare.b.as.parts[1] = b.as.parts[1];

@@ -30,7 +30,7 @@ typedef struct kf_device {
 
 typedef struct kf_backend {
     const kf_engines *engines;
-    const struct kf_executor *executor; /* runs the plans of kf_planned_engines; NULL for the reference */
+    const struct kf_executor *executor; /* runs the plans of src/engine; NULL for the reference */
     const kf_device *device;            /* NULL on the host */
     /* On the host: sets the context's state and description. */
     kerf_status (*open_host)(kerf_context *ctx);

@@ -11,7 +11,8 @@
 #define KF_INLINE static inline
 #endif
 
-/* For the steps of a small call, which would spend longer on entering and leaving them. */
+/* For the steps of a small call, which would spend longer on entering and leaving them, and for the parts of
+   a kernel, which get code of their own for each constant argument. */
 #define KF_ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 KF_INLINE int64_t kf_min(int64_t a, int64_t b)

@@ -24,8 +24,9 @@ typedef struct stand_in {
     bool underflowed;
 } stand_in;
 
-/* What from_float_bits reads of kf_dtypes[KERF_F64], where the compiler can see it. */
-static const kf_dtype_info f64_format = {.part_bits = 64, .mantissa_bits = 52, .largest = 0x7fefffffffffffff};
+/* The two commonest entries of kf_dtypes, where the compiler can see them. */
+static const kf_dtype_info f32_format = {"f32", KF_FLOAT, 4, 32, 23, 0x7f7fffff, true};
+static const kf_dtype_info f64_format = {"f64", KF_FLOAT, 8, 64, 52, 0x7fefffffffffffff, true};
 
 static uint64_t low_bits(int count)
 {
@@ -193,9 +194,9 @@ __attribute__((noinline)) static conversion convert(const kerf_value *scalar, ke
 
 /* The common way from a double to a real float: to an infinity or a zero, or rounded to a normal number.
    Returns false if it takes another. */
-KF_ALWAYS_INLINE bool convert_plainly(kf_element *element, const kerf_value *scalar, kerf_dtype dtype)
+KF_ALWAYS_INLINE bool round_plainly(kf_element *element, const kerf_value *scalar,
+                                    const kf_dtype_info *format)
 {
-    const kf_dtype_info *format = &kf_dtypes[dtype];
     if (scalar->kind != KERF_VALUE_FLOAT || format->family != KF_FLOAT)
         return false;
     const int places = f64_format.mantissa_bits;
@@ -213,6 +214,12 @@ KF_ALWAYS_INLINE bool convert_plainly(kf_element *element, const kerf_value *sca
     return true;
 }
 
+KF_ALWAYS_INLINE bool convert_plainly(kf_element *element, const kerf_value *scalar, kerf_dtype dtype)
+{
+    return dtype == KERF_F32 ? round_plainly(element, scalar, &f32_format)
+                             : round_plainly(element, scalar, &kf_dtypes[dtype]);
+}
+
 bool kf_scalar_round(kf_element *element, const kerf_value *scalar, kerf_dtype dtype)
 {
     if (convert_plainly(element, scalar, dtype))
@@ -222,11 +229,9 @@ bool kf_scalar_round(kf_element *element, const kerf_value *scalar, kerf_dtype d
     return converted.storable;
 }
 
-kf_scalar_test kf_scalar_compare(kf_element *element, kerf_relation relation, const kerf_value *scalar,
-                                 kerf_dtype dtype)
+__attribute__((noinline)) static kf_scalar_test compare_fully(kf_element *element, kerf_relation relation,
+                                                              const kerf_value *scalar, kerf_dtype dtype)
 {
-    if (convert_plainly(element, scalar, dtype))
-        return (kf_scalar_test){.relation = relation};
     const conversion converted = convert(scalar, dtype);
     const bool is_equality = relation == KERF_EQ || relation == KERF_NE;
     *element = converted.element;
@@ -240,6 +245,13 @@ kf_scalar_test kf_scalar_compare(kf_element *element, kerf_relation relation, co
     else if (converted.side < 0)
         relation = wants_less ? KERF_LT : KERF_GE;
     return (kf_scalar_test){.relation = relation};
+}
+
+kf_scalar_test kf_scalar_compare(kf_element *element, kerf_relation relation, const kerf_value *scalar,
+                                 kerf_dtype dtype)
+{
+    return convert_plainly(element, scalar, dtype) ? (kf_scalar_test){.relation = relation}
+                                                   : compare_fully(element, relation, scalar, dtype);
 }
 
 double kf_scalar_as_compared(kerf_value scalar, kerf_dtype dtype)

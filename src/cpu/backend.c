@@ -6,6 +6,8 @@
 #include "core/error.h"
 #include "cpu/engines.h"
 #include "cpu/kernels.h"
+#include "cpu/unplanned.h"
+#include "engine/engine.h"
 
 /* A level caps the size of vectors, so each name means something on any processor. */
 static kerf_status read_cap(int *vector_bytes)
@@ -69,5 +71,7 @@ static const kf_executor executor = {
     .compact = kf_cpu_compact,
 };
 
-const kf_backend kf_cpu_backend = {
-    .engines = &kf_planned_engines, .executor = &executor, .open_host = open_cpu};
+static const kf_engines engines = {kf_cpu_select_request, kf_engine_window, kf_engine_reduce,
+                                   kf_engine_compact};
+
+const kf_backend kf_cpu_backend = {.engines = &engines, .executor = &executor, .open_host = open_cpu};

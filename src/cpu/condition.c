@@ -69,7 +69,7 @@ static void compare_rows(kf_bit_rows *bits, kf_rows a, kf_rows b, const kf_term 
     } else if (kf_family_of(term->dtype) == KF_COMPLEX) {
         kf_compare_complex(bits, &a, &b, term, kernels, spare);
     } else {
-        kf_compare_reals(bits, &a, &b, term, kernels);
+        kf_compare_reals(bits, &a, &b, kf_comparison_of(term), kernels);
     }
 }
 

@@ -21,6 +21,7 @@ sources += files(
   'threads.c',
   'tile.c',
   'tiling.c',
+  'unplanned.c',
   'window.c',
 )
 dependencies += dependency('openmp', language: 'c')

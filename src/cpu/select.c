@@ -176,11 +176,9 @@ __attribute__((noinline)) static void run_in_best_order(kerf_context *ctx, const
 
 kerf_status kf_cpu_select(kerf_context *ctx, const kf_select_plan *plan)
 {
-    if (kf_select_if_small(ctx, plan))
-        return KERF_OK;
     if (plan->term_count == 0)
         kf_copy_or_fill(ctx, plan);
-    else
+    else if (!kf_select_if_small(ctx, plan))
         run_in_best_order(ctx, plan);
     return KERF_OK;
 }

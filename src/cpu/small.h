@@ -5,8 +5,8 @@
 #include "core/backend.h"
 #include "plan/select.h"
 
-/* Takes a copy of a few elements, or a plan with one byte mask or real comparison, whose operands are small
-   and are rows already. Otherwise returns false, and has done nothing. */
+/* For a plan with terms. Takes one byte mask or real comparison, whose operands are small and are rows
+   already. Otherwise returns false, and has done nothing. */
 bool kf_select_if_small(kerf_context *ctx, const kf_select_plan *plan);
 
 #endif

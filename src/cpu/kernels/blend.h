@@ -177,9 +177,24 @@ __attribute__((noinline)) static void blend_trimmed(const kf_blend *whole)
     blend_every_word(&job);
 }
 
+KF_ALWAYS_INLINE vec first_vector(const kf_rows *rows, int64_t bytes, int width)
+{
+    return rows->uniform ? vec_load_splat(rows->first, width) : vec_load_part(rows->first, bytes);
+}
+
+KF_ALWAYS_INLINE void blend_one_vector(const kf_blend *job, int width)
+{
+    const int64_t bytes = job->bits.length * width;
+    const vec a = first_vector(&job->a, bytes, width), b = first_vector(&job->b, bytes, width);
+    vec_store_part(job->out.first, vec_blend(*job->bits.words ^ job->bits.flip, a, b, width), bytes);
+}
+
+/* Entering the loops costs three times as much as a blend that fits one vector. */
 static void blend(const kf_blend *job)
 {
-    if (job->keeps && !job->bits.pitch && job->bits.count > 1)
+    if (job->bits.count == 1 && job->bits.length * job->width <= VEC_BYTES)
+        KF_WITH_WIDTH(job->width, blend_one_vector, job);
+    else if (job->keeps && !job->bits.pitch && job->bits.count > 1)
         blend_trimmed(job);
     else
         blend_every_word(job);

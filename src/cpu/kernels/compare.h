@@ -131,27 +131,46 @@ KF_ALWAYS_INLINE void test_rows(const kf_bit_rows *rows, kf_rows a, kf_rows b, t
     }
 }
 
+KF_ALWAYS_INLINE test test_of_range(const kf_key_range *range, bool is_float, int width)
+{
+    const uint64_t offset = range->first - sign_bit(width);
+    return (test){OUTSIDE,
+                  is_float,
+                  .has_uniform_b = true,
+                  .width = width,
+                  .mask = vec_splat(range->kept, width),
+                  .offset = vec_splat(offset, width),
+                  .limit = vec_splat(range->last - offset, width)};
+}
+
 KF_ALWAYS_INLINE void outside_of_width(const kf_bit_rows *bits, const kf_rows *a, const kf_key_range *range,
                                        int width)
 {
-    const uint64_t offset = range->first - sign_bit(width);
-    test t = {OUTSIDE,
-              .has_uniform_b = true,
-              .width = width,
-              .mask = vec_splat(range->kept, width),
-              .offset = vec_splat(offset, width),
-              .limit = vec_splat(range->last - offset, width)};
-    if (range->is_float) {
-        t.is_float = true;
-        test_rows(bits, *a, *a, t);
-        return;
-    }
-    test_rows(bits, *a, *a, t);
+    if (range->is_float)
+        test_rows(bits, *a, *a, test_of_range(range, true, width));
+    else
+        test_rows(bits, *a, *a, test_of_range(range, false, width));
+}
+
+__attribute__((noinline)) static void outside_in_rows(const kf_bit_rows *bits, const kf_rows *a,
+                                                      const kf_key_range *range)
+{
+    KF_WITH_LANE_WIDTH(range->width, outside_of_width, bits, a, range);
+}
+
+KF_ALWAYS_INLINE void outside_in_one_vector(const kf_bit_rows *bits, const kf_rows *a,
+                                            const kf_key_range *range, int width)
+{
+    const test t = test_of_range(range, range->is_float, width);
+    *bits->words = outside_bits(&t, vec_load_part(a->first, bits->length * width));
 }
 
 static void test_outside(const kf_bit_rows *bits, const kf_rows *a, const kf_key_range *range)
 {
-    KF_WITH_LANE_WIDTH(range->width, outside_of_width, bits, a, range);
+    if (bits->count == 1 && bits->length * range->width <= VEC_BYTES)
+        KF_WITH_LANE_WIDTH(range->width, outside_in_one_vector, bits, a, range);
+    else
+        outside_in_rows(bits, a, range);
 }
 
 KF_ALWAYS_INLINE void compare_rows(const kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, test t)
