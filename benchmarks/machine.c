@@ -36,10 +36,12 @@ void machine_close(machine *m)
     kerf_context_destroy(m->reference);
 }
 
-static void copy_on_threads(char *to, const char *from, int64_t bytes, int threads)
+/* The team keeps one size, however few of it have a share. libgomp ends the threads that a smaller team
+   leaves out, and whatever is timed next would have to start them again. */
+static void copy_on_threads(char *to, const char *from, int64_t bytes, int threads, int team)
 {
     const int64_t share = bytes / threads / CACHE_LINE * CACHE_LINE;
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(team) schedule(static, 1)
     for (int i = 0; i < threads; i++)
         memcpy(to + i * share, from + i * share, (size_t)(i + 1 < threads ? share : bytes - i * share));
 }
@@ -53,7 +55,7 @@ bool machine_copy(const machine *m, void *to, const void *from, size_t bytes)
     const int64_t shares = (int64_t)bytes / least_share;
     const int threads = shares < m->threads ? (int)shares : m->threads;
     if (threads > 1)
-        copy_on_threads(to, from, (int64_t)bytes, threads);
+        copy_on_threads(to, from, (int64_t)bytes, threads, m->threads);
     else
         memcpy(to, from, bytes);
     return true;
