@@ -119,6 +119,10 @@ typedef struct kf_shuffle {
    of the side's loop is period elements, of which only the first reach exist in the last turn. */
 typedef struct kf_side {
     int period, reach;
+    /* The side always has one length, of less than a cache line, and the rows past it do no harm: they are
+       gaps in the source, or repeat the destination's first. */
+    bool is_padded;
+    int64_t highest;                                 /* of the destination's rows */
     int64_t rows[KF_LONGEST_PERIOD + KF_LINE_BYTES]; /* offsets, or KF_NO_ROW for a gap in the source */
 } kf_side;
 

@@ -122,6 +122,7 @@ typedef struct chain {
     int count;
     int legs[KERF_MAX_RANK];
     int64_t cells, bytes; /* that it holds, and that it spans */
+    bool varies;          /* it may be shorter at the edge of a layout */
     bool ended;
 } chain;
 
@@ -130,8 +131,9 @@ static void extend(chain *c, leg_set *taken, const kf_route *route, int leg, int
     c->legs[c->count++] = leg;
     c->cells *= route->legs[leg].loop.count;
     c->bytes += (route->legs[leg].loop.count - 1) * stride;
-    c->ended = route->legs[leg].varying_axis >= 0 ||
-               c->bytes > KF_LONGEST_PERIOD * route->legs[KF_CELL].loop.count || c->bytes > LONG_SIDE_BYTES;
+    c->varies = route->legs[leg].varying_axis >= 0;
+    c->ended = c->varies || c->bytes > KF_LONGEST_PERIOD * route->legs[KF_CELL].loop.count ||
+               c->bytes > LONG_SIDE_BYTES;
     *taken |= 1U << leg;
 }
 
@@ -195,6 +197,12 @@ static void tabulate(kf_side *side, const chain *c, const kf_route *route, bool 
                 side->rows[at] = row;
         }
     }
+    side->is_padded = c->bytes < KF_LINE_BYTES && !c->varies;
+    for (int64_t at = c->bytes >> shift; side->is_padded && at < length; at++)
+        side->rows[at] = in_source ? KF_NO_ROW : 0;
+    side->highest = 0;
+    for (int64_t at = 0; !in_source && at < length; at++)
+        side->highest = kf_max(side->highest, side->rows[at]);
 }
 
 /* Keeps the last leg of each chain as the kernel's loops, and drops the legs that the tables stand for. */
@@ -231,14 +239,19 @@ static leg_set find_chains(chain *to, chain *from, const kf_route *route, int64_
     return taken;
 }
 
-bool kf_plan_transpose(kf_route *route, int least_bytes)
+static bool is_long_enough(const chain *c, int least_bytes, bool may_pad)
+{
+    return c->count && c->bytes >= (may_pad && !c->varies ? least_bytes : kf_max(least_bytes, 16));
+}
+
+bool kf_plan_transpose(kf_route *route, int least_bytes, const kf_kernels *kernels)
 {
     chain to, from;
     leg_set taken = find_chains(&to, &from, route, 0);
     /* The source can step over a short leg, and the destination cannot. */
     if (to.bytes < least_bytes)
         taken = find_chains(&to, &from, route, (least_bytes - 1) / route->legs[KF_CELL].loop.count);
-    if (!to.count || !from.count || to.bytes < least_bytes || from.bytes < least_bytes)
+    if (!is_long_enough(&to, least_bytes, kernels->stores_gaps) || !is_long_enough(&from, least_bytes, true))
         return false;
     tabulate(&route->pattern.transpose.destination, &to, route, false);
     tabulate(&route->pattern.transpose.source, &from, route, true);

@@ -65,6 +65,8 @@ static void promote_longest(kf_route *route, int to)
 
 /* A transpose takes about as many shuffles for each vector as this many windows do. */
 enum { CHEAP_WINDOWS = 4 };
+/* A transpose works on 16 bytes of a side. With less than half of that, a shuffle is faster. */
+enum { FULL_SIDE_BYTES = 16, SHORTEST_SIDE_BYTES = 8 };
 
 static kf_mover choose_mover(kf_route *route, int64_t uses, const kf_kernels *kernels)
 {
@@ -85,11 +87,13 @@ static kf_mover choose_mover(kf_route *route, int64_t uses, const kf_kernels *ke
     const bool shuffles = kernels->window_bytes >= cell,
                transposes = fills_lanes && route->leg_count > KF_OUTER;
     if (transposes && kf_abs(inner.from) > CHEAP_WINDOWS * cell &&
-        kf_plan_transpose(route, kernels->vector_bytes))
+        kf_plan_transpose(route, kernels->vector_bytes, kernels))
         return KF_MOVE_TRANSPOSE;
     if (shuffles && transposes && kf_plan_shuffle(route, kernels, CHEAP_WINDOWS))
         return KF_MOVE_SHUFFLE;
-    if (transposes && plain != KF_MOVE_SPLAT && kf_plan_transpose(route, 16))
+    if (transposes && plain != KF_MOVE_SPLAT &&
+        (kf_plan_transpose(route, FULL_SIDE_BYTES, kernels) ||
+         kf_plan_transpose(route, SHORTEST_SIDE_BYTES, kernels)))
         return KF_MOVE_TRANSPOSE;
     return shuffles && kf_plan_shuffle(route, kernels, KF_MAX_WINDOWS) ? KF_MOVE_SHUFFLE : plain;
 }

@@ -58,8 +58,9 @@ KF_ALWAYS_INLINE vec vec_load_part16(vec v, int part, const char *from)
     return (vec)(part ? _mm256_inserti128_si256((__m256i)v, half, 1) : _mm256_castsi128_si256(half));
 }
 
-KF_ALWAYS_INLINE void vec_store_part16(char *to, vec v, int part)
+KF_ALWAYS_INLINE void vec_store_part16(char *to, uint64_t bits, vec v, int part)
 {
+    (void)bits;
     _mm_storeu_si128((void *)to,
                      part ? _mm256_extracti128_si256((__m256i)v, 1) : _mm256_castsi256_si128((__m256i)v));
 }

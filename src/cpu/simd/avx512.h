@@ -128,13 +128,19 @@ KF_ALWAYS_INLINE vec vec_load_part16(vec v, int part, const char *from)
     }
 }
 
-KF_ALWAYS_INLINE void vec_store_part16(char *to, vec v, int part)
+KF_ALWAYS_INLINE void vec_store_row(char *to, uint64_t bits, vec v)
+{
+    _mm512_mask_storeu_epi8(to, bits, (__m512i)v);
+}
+
+KF_ALWAYS_INLINE void vec_store_part16(char *to, uint64_t bits, vec v, int part)
 {
     const __m512i whole = (__m512i)v;
-    _mm_storeu_si128((void *)to, part == 0   ? _mm512_castsi512_si128(whole)
-                                 : part == 1 ? _mm512_extracti32x4_epi32(whole, 1)
-                                 : part == 2 ? _mm512_extracti32x4_epi32(whole, 2)
-                                             : _mm512_extracti32x4_epi32(whole, 3));
+    _mm_mask_storeu_epi8(to, (__mmask16)bits,
+                         part == 0   ? _mm512_castsi512_si128(whole)
+                         : part == 1 ? _mm512_extracti32x4_epi32(whole, 1)
+                         : part == 2 ? _mm512_extracti32x4_epi32(whole, 2)
+                                     : _mm512_extracti32x4_epi32(whole, 3));
 }
 
 KF_ALWAYS_INLINE vec vec_zip(vec first, vec second, bool high, int width)

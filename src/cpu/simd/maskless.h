@@ -120,12 +120,18 @@ KF_ALWAYS_INLINE vec vec_load_part16(vec v, int part, const char *from)
     return vec_load(from);
 }
 
-KF_ALWAYS_INLINE void vec_store_part16(char *to, vec v, int part)
+KF_ALWAYS_INLINE void vec_store_part16(char *to, uint64_t bits, vec v, int part)
 {
-    (void)part;
+    (void)bits, (void)part;
     vec_store(to, v);
 }
 #endif
+
+KF_ALWAYS_INLINE void vec_store_row(char *to, uint64_t bits, vec v)
+{
+    (void)bits;
+    vec_store(to, v);
+}
 
 KF_ALWAYS_INLINE void vec_store_bytes(char *to, uint64_t bits, vec v)
 {

@@ -10,8 +10,10 @@
      vec_blend       a where a bit is set and b elsewhere, ignoring bits past the last lane
      vec_load_part   the first bytes of a vector, touching no others; likewise vec_store_part
      vec_zip         interleaves the low or high halves of each 16 bytes; at width 16, of the whole vectors
-     vec_load_part16 one 16-byte part of a vector, replaced from memory; likewise vec_store_part16
-     vec_stream      an aligned store that bypasses the cache if STREAMS, complete after vec_fence
+     vec_load_part16 one 16-byte part of a vector, replaced from memory
+     vec_store_row   stores the bytes whose bits are set, which are all unless STORES_GAPS; likewise
+   vec_store_part16 vec_stream      an aligned store that bypasses the cache if STREAMS, complete after
+   vec_fence
 
    Where COMPRESSES is not 0:
 
