@@ -11,6 +11,10 @@
 enum {
     KF_LINE_BYTES = 64, /* of the cache, and also the widest vector */
     KF_WORD_BITS = 64,
+    KF_BUFFER_BYTES = 16 << 10, /* for one operand of a tile that is not used where it lies */
+    /* A tile has at most a bit for each byte of a buffer. Padding rows to whole words may double that, and
+       one more word may be read. */
+    KF_TILE_WORDS = 2 * KF_BUFFER_BYTES / KF_WORD_BITS + 1,
     KF_MAX_WINDOWS = 16,
     KF_NO_BYTE = 0x80,
     KF_LONGEST_PERIOD = 64
@@ -310,9 +314,9 @@ typedef struct kf_kernels {
     /* Writes a byte for each bit, in rising order, and up to a word's worth more after each run. */
     void (*unpack_bits)(char *bytes, const kf_bit_runs *runs);
 
-    /* A bit for each of up to 64 words, set unless it equals flip. Following these takes no branch on each
-     * word. */
-    uint64_t (*occupied_words)(const uint64_t *words, int64_t count, uint64_t flip);
+    /* Returns how many bits are set, or some number above most. If it is not above, lists where they are in
+       the words, and may overwrite a word's worth of the list after them. */
+    int64_t (*list_bits)(uint16_t *list, int64_t most, const kf_bit_rows *bits);
     int64_t (*count_bits)(const uint64_t *words, int64_t first, int64_t last);
     /* Writes words [first, last). */
     void (*pack_truths)(uint64_t *words, const kf_truths *truths, int64_t first, int64_t last);

@@ -5,13 +5,7 @@
 #include "cpu/tile.h"
 #include "plan/select.h"
 
-enum {
-    /* A tile has at most a bit for each byte of a buffer. Padding rows to whole words may double that, and
-       one more word may be read. */
-    KF_TILE_WORDS = 2 * KF_BUFFER_BYTES / 64 + 1,
-    KF_MAX_THREADS = 256,
-    KF_PIECES_PER_THREAD = 8
-};
+enum { KF_MAX_THREADS = 256, KF_PIECES_PER_THREAD = 8 };
 
 /* Divides units of work into pieces of consecutive ones, which are dealt to the threads in turn. */
 typedef struct kf_split {

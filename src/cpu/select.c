@@ -18,22 +18,12 @@ typedef struct select_job {
 } select_job;
 
 /* Whether no bit is set. The unused ones of a tile at the edge can only make that false. */
-static bool is_empty(const kf_bit_rows *bits)
+static bool is_empty(const kf_bit_rows *bits, const kf_walk *walk)
 {
     if (bits->words == kf_no_bits)
         return !bits->flip;
-    for (int64_t row = 0; row < (bits->pitch ? bits->count : 1); row++) {
-        const uint64_t *words = bits->words + row * bits->pitch;
-        const int64_t last = kf_words_for(bits->length) - 1;
-        uint64_t set = (words[last] ^ bits->flip) & kf_low_bits(bits->length - last * KF_WORD_BITS);
-        if (set || (last && words[0] != bits->flip))
-            return false;
-        for (int64_t i = 1; i < last; i++)
-            set |= words[i] ^ bits->flip;
-        if (set)
-            return false;
-    }
-    return true;
+    const bool starts_empty = !((*bits->words ^ bits->flip) & kf_low_bits(bits->length));
+    return starts_empty && walk->kernels->list_bits(NULL, 0, bits) == 0;
 }
 
 /* The rows of a branch, of which only the wanted elements need to be right. */
@@ -42,13 +32,14 @@ KF_ALWAYS_INLINE kf_rows branch_rows(const kf_branch *branch, const kf_feed *fee
 {
     const bool may_skip =
         branch->operand != KF_NO_OPERAND && feed->feeding == KF_BUFFERED && !kf_holds(buffer, feed);
-    if (branch->operand == KF_NO_OPERAND || (may_skip && is_empty(wanted)))
+    if (branch->operand == KF_NO_OPERAND || (may_skip && is_empty(wanted, walk)))
         return (kf_rows){(char *)&branch->constant, .uniform = true};
-    if (!may_skip || branch->operand == KF_OUT || !kf_is_sparse(wanted, feed, walk))
+    kf_sparse sparse;
+    if (!may_skip || branch->operand == KF_OUT || !kf_list_if_sparse(&sparse, wanted, feed, walk))
         return kf_read_rows(feed, tile, buffer);
     const kf_rows rows = {buffer->bytes, .pitch = feed->pitch};
     buffer->holds = NULL;
-    kf_move_sparse(wanted, branch->operand, &rows, walk, tile);
+    kf_move_sparse(&sparse, branch->operand, &rows, walk, tile);
     return rows;
 }
 
@@ -99,15 +90,16 @@ static void blend_tile(kf_blend *blend, const select_job *job, kf_workspace *spa
     const kf_tile *tile = &space->tile;
     const kf_bit_rows *bits = &blend->bits;
     const bool in_place = plan->if_false.operand == KF_OUT;
-    if (in_place && is_empty(bits))
+    if (in_place && is_empty(bits, walk))
         return;
     blend->a = branch_rows(&plan->if_true, &job->if_true, bits, walk, tile, &space->buffers[0]);
-    if (in_place && bits->words != kf_no_bits && kf_is_sparse(bits, &job->drain, walk)) {
-        kf_move_sparse(bits, KF_OUT, &blend->a, walk, tile);
+    kf_sparse sparse;
+    if (in_place && bits->words != kf_no_bits && kf_list_if_sparse(&sparse, bits, &job->drain, walk)) {
+        kf_move_sparse(&sparse, KF_OUT, &blend->a, walk, tile);
         return;
     }
     const kf_bit_rows others = {bits->words, bits->pitch, bits->length, bits->count, ~bits->flip};
-    if (in_place && is_empty(&others))
+    if (in_place && is_empty(&others, walk))
         blend->b = blend->a;
     else
         blend->b = branch_rows(&plan->if_false, &job->if_false, &others, walk, tile, &space->buffers[1]);

@@ -4,12 +4,21 @@
 
 #include "cpu/feed.h"
 
-/* Whether so few bits are set that the feed's elements are best taken one by one. */
-bool kf_is_sparse(const kf_bit_rows *bits, const kf_feed *feed, const kf_walk *walk);
+enum { KF_MOST_SPARSE_ELEMENTS = 1024 };
 
-/* Copies the elements whose bits are set: from the rows if the operand is the output, and otherwise to them.
+/* The few bits of a tile that are set. */
+typedef struct kf_sparse {
+    const kf_bit_rows *bits;
+    int64_t count;
+    uint16_t places[KF_MOST_SPARSE_ELEMENTS + KF_WORD_BITS]; /* in the words, in rising order */
+} kf_sparse;
+
+/* Returns false unless so few bits are set that the feed's elements are best taken one by one. */
+bool kf_list_if_sparse(kf_sparse *sparse, const kf_bit_rows *bits, const kf_feed *feed, const kf_walk *walk);
+
+/* Copies the listed elements: from the rows if the operand is the output, and otherwise to them.
  */
-void kf_move_sparse(const kf_bit_rows *bits, int operand, const kf_rows *rows, const kf_walk *walk,
+void kf_move_sparse(const kf_sparse *sparse, int operand, const kf_rows *rows, const kf_walk *walk,
                     const kf_tile *tile);
 
 #endif

@@ -2,11 +2,8 @@
 #ifndef KERF_CPU_TILE_H
 #define KERF_CPU_TILE_H
 
-#include "core/portable.h"
+#include "cpu/kernels.h"
 #include "plan/layout.h"
-
-/* For one operand of a tile that is not used where it lies. */
-enum { KF_BUFFER_BYTES = 16 << 10 };
 
 typedef struct kf_tiling {
     const kf_layout *layout;

@@ -54,27 +54,6 @@ KF_ALWAYS_INLINE int64_t advance_to(cursor *c, int64_t element, int64_t length, 
     return element - c->row_first;
 }
 
-/* Lists the set bits of a word. Up to a word's worth of the list after them is overwritten. */
-KF_ALWAYS_INLINE void list_word(uint16_t *list, uint64_t word, uint16_t first)
-{
-#if COMPRESSES
-    enum { LANES = VEC_BYTES / 2 };
-    vec_u16 numbers = {0};
-    for (int i = 0; i < LANES; i++)
-        numbers[i] = (uint16_t)i;
-    for (int at = 0; at < KF_WORD_BITS; at += LANES) {
-        vec_store(list, vec_compress(word >> at, (vec)(numbers + (uint16_t)(first + at)), 2));
-        list += __builtin_popcountll(word >> at & kf_low_bits(LANES));
-    }
-#else
-    /* Two at a time, set or not, so that sparse words take no branch. */
-    do {
-        for (int i = 0; i < 2; i++, word &= word - 1)
-            *list++ = (uint16_t)(first + __builtin_ctzll(word | UINT64_C(1) << 63));
-    } while (word);
-#endif
-}
-
 /* Elements [first, first + length) of a compaction, of which the first count that are set are wanted. */
 typedef struct block {
     const uint64_t *words;
@@ -84,13 +63,7 @@ typedef struct block {
 
 static void list_block(block *b)
 {
-    uint16_t *list = b->list;
-    for (uint64_t occupied = occupied_words(b->words, kf_words_for(b->length), 0); occupied;
-         occupied &= occupied - 1) {
-        const int i = __builtin_ctzll(occupied);
-        list_word(list, b->words[i], (uint16_t)(i * KF_WORD_BITS));
-        list += __builtin_popcountll(b->words[i]);
-    }
+    list_words(b->list, b->words, kf_words_for(b->length), 0);
 }
 
 /* Adds how far each listed element is from the cursor along an axis to its index there, and leaves what

@@ -5,6 +5,7 @@
 #include "cpu/simd/vector.h"
 
 enum {
+    TWO_LINES_BYTES = 2 * KF_LINE_BYTES,
     /* A shorter run has too few whole cache lines to stream, */
     STREAMED_RUN_BYTES = 2 * KF_LINE_BYTES,
     /* or to repay the further store that aligns the rest. */
@@ -103,6 +104,10 @@ KF_ALWAYS_INLINE void copy_cells(const kf_move *move, cell_fit fit, int size)
                 prefetch(source, m.ends.from_ahead);
                 if (size >= 8)
                     prefetch(cell, m.ends.to_ahead);
+                if (size == KF_LINE_BYTES && fit == UP_TO_TWICE) {
+                    prefetch(source + m.cell - size, m.ends.from_ahead);
+                    prefetch(cell + m.cell - size, m.ends.to_ahead);
+                }
             }
             memcpy(cell, source, size);
             if (fit == UP_TO_TWICE)
@@ -143,8 +148,10 @@ static void move_cells(const kf_move *move)
         cell <= 8 && (cell & (cell - 1)) == 0 && move->inner.to == cell && move->inner.from == -cell;
     if (reverses && !WINDOW_BYTES)
         KF_WITH_LANE_WIDTH(cell, reverse_rows, move);
-    else if (cell >= 64)
+    else if (cell > TWO_LINES_BYTES || (cell >= STREAMED_RUN_BYTES && move->ends.streams))
         copy_cells(move, AT_LEAST, 64);
+    else if (cell >= 64)
+        copy_small_cells(move, 64);
     else if (cell >= 32)
         copy_cells(move, UP_TO_TWICE, 32);
     else if (cell >= 16)
