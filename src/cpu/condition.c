@@ -47,8 +47,8 @@ void kf_plan_tests(kf_tests *tests, const kf_select_plan *plan, const kf_walk *w
     }
 }
 
-static kf_bit_rows rows_of_frame(uint64_t *words, kf_frame frame, const kf_tiling *tiling,
-                                 const kf_tile *tile)
+KF_ALWAYS_INLINE kf_bit_rows rows_of_frame(uint64_t *words, kf_frame frame, const kf_tiling *tiling,
+                                           const kf_tile *tile)
 {
     kf_bit_rows bits = {.length = kf_frame_size(tiling, frame.along, tile->extents), .count = 1};
     bits.words = words;
@@ -59,33 +59,37 @@ static kf_bit_rows rows_of_frame(uint64_t *words, kf_frame frame, const kf_tilin
     return bits;
 }
 
-static void compare_rows(kf_bit_rows *bits, kf_rows a, kf_rows b, const kf_term *term,
+static void compare_rows(kf_bit_rows *bits, const kf_rows *a, const kf_rows *b, const kf_term *term,
                          const kf_kernels *kernels, uint64_t *spare)
 {
     if (term->kind == KF_TERM_CLOSE) {
         const kf_closeness closeness = {&kf_dtypes[term->dtype], term->as.close.scalar,
                                         term->as.close.tolerance};
-        kernels->close(bits, &a, b.uniform ? NULL : &b, &closeness);
+        kernels->close(bits, a, b->uniform ? NULL : b, &closeness);
     } else if (kf_family_of(term->dtype) == KF_COMPLEX) {
-        kf_compare_complex(bits, &a, &b, term, kernels, spare);
+        kf_compare_complex(bits, a, b, term, kernels, spare);
     } else {
-        kf_compare_reals(bits, &a, &b, kf_comparison_of(term), kernels);
+        kf_compare_reals(bits, a, b, kf_comparison_of(term), kernels);
     }
 }
 
 static void compare_elements(kf_bit_rows *bits, const kf_test *test, const kf_walk *walk, kf_workspace *space)
 {
     const kf_term *term = test->term;
-    const kf_rows a = kf_read_rows(&test->a, &space->tile, &space->buffers[test->a_buffer]);
-    const kf_rows b = term->b == KF_NO_OPERAND
-                          ? (kf_rows){(char *)&term->as.constant, .uniform = true}
-                          : kf_read_rows(&test->b, &space->tile, &space->buffers[!test->a_buffer]);
+    kf_rows a, b;
+    kf_read_rows(&a, &test->a, &space->tile, &space->buffers[test->a_buffer]);
+    if (term->b == KF_NO_OPERAND)
+        kf_set_rows(&b, &term->as.constant, 0, true);
+    else
+        kf_read_rows(&b, &test->b, &space->tile, &space->buffers[!test->a_buffer]);
+    char *a_start = a.first, *b_start = b.first;
     kf_plane plane;
     kf_first_plane(&plane, bits, a.strides || b.strides, test->frame, &walk->schedule.tiling, &space->tile);
-    do
-        compare_rows(&plane.bits, kf_rows_in(&plane, a), kf_rows_in(&plane, b), term, walk->kernels,
-                     space->spare);
-    while (kf_next_plane(&plane, &space->tile));
+    do {
+        a.first = kf_plane_start(&plane, a_start, &a);
+        b.first = kf_plane_start(&plane, b_start, &b);
+        compare_rows(&plane.bits, &a, &b, term, walk->kernels, space->spare);
+    } while (kf_next_plane(&plane, &space->tile));
     bits->flip = plane.bits.flip;
 }
 
@@ -107,19 +111,8 @@ static void compare_truths(kf_bit_rows *bits, const kf_test *test, const kf_walk
     }
 }
 
-/* Turns each bit of a single row into a row of its own. Going backwards, none is overwritten before its turn.
- */
-static void spread_over_rows(kf_bit_rows *bits, const kf_bit_rows *shape)
-{
-    bits->pitch = bits->length > 1 ? shape->pitch : 0;
-    for (int64_t row = bits->length - 1; row >= 0; row--)
-        kf_fill_words(bits->words + row * bits->pitch, kf_words_for(shape->length),
-                      -((bits->words[row / KF_WORD_BITS] >> (row % KF_WORD_BITS)) & 1));
-}
-
-/* The term's bits, in the shape of the tile. */
-static kf_bit_rows evaluate_term(const kf_test *test, const kf_bit_rows *shape, const kf_walk *walk,
-                                 kf_workspace *space)
+/* The result has the shape of the tile, and gets the term's bits. */
+static void evaluate_term(kf_bit_rows *result, const kf_test *test, const kf_walk *walk, kf_workspace *space)
 {
     const kf_term *term = test->term;
     kf_bit_rows bits = rows_of_frame(space->term, test->frame, &walk->schedule.tiling, &space->tile);
@@ -127,8 +120,10 @@ static kf_bit_rows evaluate_term(const kf_test *test, const kf_bit_rows *shape, 
     bool answer = true;
     if (term->kind == KF_TERM_TRUE ||
         (term->kind == KF_TERM_BAND && kf_band_is_uniform(&answer, term, walk, &space->tile))) {
-        return (kf_bit_rows){(uint64_t *)kf_no_bits, 0, shape->length, shape->count,
-                             answer ? ~negation : negation};
+        result->words = (uint64_t *)kf_no_bits;
+        result->pitch = 0;
+        result->flip = answer ? ~negation : negation;
+        return;
     }
     if (term->kind == KF_TERM_MASK)
         kf_read_truths(&bits, &test->a, walk, &space->tile, space->buffers);
@@ -139,9 +134,13 @@ static kf_bit_rows evaluate_term(const kf_test *test, const kf_bit_rows *shape, 
     else
         compare_elements(&bits, test, walk, space);
 
-    if (test->frame.along != walk->schedule.frame.along)
-        spread_over_rows(&bits, shape);
-    return (kf_bit_rows){bits.words, bits.pitch, shape->length, shape->count, bits.flip ^ negation};
+    if (test->frame.along != walk->schedule.frame.along) {
+        bits.pitch = bits.length > 1 ? result->pitch : 0;
+        walk->kernels->spread_bits(&bits, kf_words_for(result->length));
+    }
+    result->words = bits.words;
+    result->pitch = bits.pitch;
+    result->flip = bits.flip ^ negation;
 }
 
 static void join_words(uint64_t *restrict result, uint64_t *restrict chosen, const uint64_t *term,
@@ -161,21 +160,26 @@ static void join_words(uint64_t *restrict result, uint64_t *restrict chosen, con
     }
 }
 
-kf_bit_rows kf_evaluate(const kf_tests *tests, const kf_walk *walk, kf_workspace *space)
+static void join_terms(const kf_bit_rows *result, const kf_tests *tests, const kf_walk *walk,
+                       kf_workspace *space)
 {
-    const kf_bit_rows result =
-        rows_of_frame(space->result, walk->schedule.frame, &walk->schedule.tiling, &space->tile);
-    if (tests->count == 1 && tests->tests[0].term->join == KF_JOIN_AND)
-        return evaluate_term(&tests->tests[0], &result, walk, space);
-
-    kf_fill_words(result.words, kf_words_taken(&result), UINT64_MAX);
+    kf_fill_words(result->words, kf_words_taken(result), UINT64_MAX);
     for (int i = 0; i < tests->count; i++) {
-        const kf_bit_rows term = evaluate_term(&tests->tests[i], &result, walk, space);
-        const bool alike = term.pitch == result.pitch;
-        const int64_t words = alike ? kf_words_taken(&result) : kf_words_for(result.length);
-        for (int64_t row = 0; row < (alike ? 1 : result.count); row++)
-            join_words(result.words + row * result.pitch, space->chosen + row * result.pitch, term.words,
+        kf_bit_rows term = {NULL, result->pitch, result->length, result->count, 0};
+        evaluate_term(&term, &tests->tests[i], walk, space);
+        const bool alike = term.pitch == result->pitch;
+        const int64_t words = alike ? kf_words_taken(result) : kf_words_for(result->length);
+        for (int64_t row = 0; row < (alike ? 1 : result->count); row++)
+            join_words(result->words + row * result->pitch, space->chosen + row * result->pitch, term.words,
                        term.flip, words, tests->tests[i].term->join);
     }
-    return result;
+}
+
+void kf_evaluate(kf_bit_rows *result, const kf_tests *tests, const kf_walk *walk, kf_workspace *space)
+{
+    *result = rows_of_frame(space->result, walk->schedule.frame, &walk->schedule.tiling, &space->tile);
+    if (tests->count == 1 && tests->tests[0].term->join == KF_JOIN_AND)
+        evaluate_term(result, &tests->tests[0], walk, space);
+    else
+        join_terms(result, tests, walk, space);
 }

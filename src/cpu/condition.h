@@ -33,6 +33,6 @@ void kf_plan_tests(kf_tests *tests, const kf_select_plan *plan, const kf_walk *w
 extern const uint64_t kf_no_bits[KF_TILE_WORDS];
 
 /* The words are those, or lie in the workspace. */
-kf_bit_rows kf_evaluate(const kf_tests *tests, const kf_walk *walk, kf_workspace *space);
+void kf_evaluate(kf_bit_rows *result, const kf_tests *tests, const kf_walk *walk, kf_workspace *space);
 
 #endif

@@ -145,21 +145,23 @@ void kf_read_truths(const kf_bit_rows *bits, const kf_feed *feed, const kf_walk 
                     kf_tile_buffer *buffers)
 {
     const kf_operand *operand = feed->operand;
-    kf_rows rows = {buffers[0].bytes, .pitch = feed->pitch};
+    kf_rows rows;
+    kf_set_rows(&rows, buffers[0].bytes, feed->pitch, false);
     if (operand->width) {
-        rows = kf_read_rows(feed, tile, &buffers[0]);
+        kf_read_rows(&rows, feed, tile, &buffers[0]);
     } else if (feed->feeding == KF_BUFFERED) {
         const char *unpacked = unpack(buffers[1].bytes, feed, walk, tile);
         const char *end = buffers[1].bytes + sizeof buffers[1].bytes;
         kf_follow_route(&feed->route, &(kf_ends){rows.first, unpacked, .source_end = end}, tile->extents);
         buffers[0].holds = buffers[1].holds = NULL;
     }
+    char *start = rows.first;
     kf_plane plane;
     kf_first_plane(&plane, bits, feed->strides, feed->frame, &walk->schedule.tiling, tile);
     do {
         if (operand->width || feed->feeding == KF_BUFFERED) {
-            const kf_rows bytes = kf_rows_in(&plane, rows);
-            walk->kernels->outside(&plane.bits, &bytes, &kf_zero_byte);
+            rows.first = kf_plane_start(&plane, start, &rows);
+            walk->kernels->outside(&plane.bits, &rows, &kf_zero_byte);
         } else {
             const int64_t first =
                 tile->offsets[feed->number] + kf_plane_offset(&plane, feed->pitch, feed->strides);

@@ -66,22 +66,28 @@ static inline void kf_forget_if_moved(kf_tile_buffer *buffer, const kf_walk *wal
 bool kf_holds(const kf_tile_buffer *buffer, const kf_feed *feed);
 
 /* For a feed that is not buffered. */
-static inline kf_rows kf_direct_rows(const kf_feed *feed, const kf_tile *tile)
+static inline void kf_direct_rows(kf_rows *rows, const kf_feed *feed, const kf_tile *tile)
 {
-    return (kf_rows){feed->operand->base + tile->offsets[feed->number], feed->pitch,
-                     feed->feeding == KF_UNIFORM, tile->aheads[feed->number], feed->strides};
+    rows->first = feed->operand->base + tile->offsets[feed->number];
+    rows->pitch = feed->pitch;
+    rows->uniform = feed->feeding == KF_UNIFORM;
+    rows->ahead = tile->aheads[feed->number];
+    rows->strides = feed->strides;
 }
 
 /* Does nothing if the buffer holds the feed already. */
 void kf_gather(const kf_feed *feed, const kf_tile *tile, kf_tile_buffer *buffer);
 
 /* The rows of any operand but one of bits. */
-static inline kf_rows kf_read_rows(const kf_feed *feed, const kf_tile *tile, kf_tile_buffer *buffer)
+static inline void kf_read_rows(kf_rows *rows, const kf_feed *feed, const kf_tile *tile,
+                                kf_tile_buffer *buffer)
 {
-    if (feed->feeding != KF_BUFFERED)
-        return kf_direct_rows(feed, tile);
+    if (feed->feeding != KF_BUFFERED) {
+        kf_direct_rows(rows, feed, tile);
+        return;
+    }
+    kf_set_rows(rows, buffer->bytes, feed->pitch, false);
     kf_gather(feed, tile, buffer);
-    return (kf_rows){buffer->bytes, .pitch = feed->pitch};
 }
 
 /* Writes the words of bits with the truth of an operand of bytes or bits. Needs two buffers. */

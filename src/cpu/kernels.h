@@ -17,6 +17,7 @@ enum {
     KF_TILE_WORDS = 2 * KF_BUFFER_BYTES / KF_WORD_BITS + 1,
     KF_MAX_WINDOWS = 16,
     KF_NO_BYTE = 0x80,
+    KF_NOWHERE = INT32_MAX,
     KF_LONGEST_PERIOD = 64
 };
 
@@ -181,6 +182,17 @@ typedef struct kf_rows {
     const int64_t *strides;
 } kf_rows;
 
+/* Rows are described in place. A struct that is built elsewhere and then copied makes the copy wait for every
+   store before it, and those of the last tile take long. */
+static inline void kf_set_rows(kf_rows *rows, const void *first, int64_t pitch, bool uniform)
+{
+    rows->first = (char *)first;
+    rows->pitch = pitch;
+    rows->uniform = uniform;
+    rows->ahead = 0;
+    rows->strides = NULL;
+}
+
 /* A bit for each element of some rows. Each row starts on a word. Any bits may follow its end, and the
    word after the last row may be read. */
 typedef struct kf_bit_rows {
@@ -289,6 +301,9 @@ typedef struct kf_kernels {
     bool streams;     /* there are stores that bypass the cache */
 
     void (*move[KF_MOVER_COUNT])(const kf_move *move);
+    /* Gives a shuffle the windows that hold the source of each byte, which is an offset or KF_NOWHERE.
+       Returns false if that takes too many. NULL if there are no shuffles. */
+    bool (*open_windows)(kf_shuffle *shuffle, const int32_t *sources, int most);
     /* Takes only where to prefetch from the ends. */
     void (*move_lines)(const kf_line *lines, int count, const kf_ends *ends, int width);
     /* NULL unless a shuffle can leave bytes out. */
@@ -310,6 +325,8 @@ typedef struct kf_kernels {
 
     void (*blend)(const kf_blend *blend);
 
+    /* Turns each bit of a single row into a row of so many words, at the pitch. */
+    void (*spread_bits)(const kf_bit_rows *bits, int64_t words);
     void (*read_bits)(uint64_t *words, const kf_bit_runs *runs);
     /* Writes a byte for each bit, in rising order, and up to a word's worth more after each run. */
     void (*unpack_bits)(char *bytes, const kf_bit_runs *runs);

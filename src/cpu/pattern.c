@@ -9,17 +9,15 @@ enum { LONG_SIDE_BYTES = 2 * KF_LINE_BYTES };
 
 /* Where each byte that one step of a shuffle writes comes from. */
 typedef struct step {
-    int32_t from[KF_LINE_BYTES]; /* or NOWHERE */
+    int32_t from[KF_LINE_BYTES]; /* or KF_NOWHERE */
     int64_t span;                /* in the destination */
     uint64_t stored, picked;     /* the rest of those that are stored are constants */
 } step;
 
-enum { NOWHERE = INT32_MAX };
-
 static int64_t turns_that_fit(const step *s, kf_loop loop, const kf_kernels *kernels)
 {
     if (loop.to < s->span || (loop.to > s->span && !kernels->stores_gaps) ||
-        kf_abs(loop.from) > NOWHERE / (2 * KF_LINE_BYTES))
+        kf_abs(loop.from) > KF_NOWHERE / (2 * KF_LINE_BYTES))
         return 1;
     return kf_min(loop.count, (kernels->vector_bytes - s->span) / loop.to + 1);
 }
@@ -33,33 +31,15 @@ static void repeat_step(step *s, uint8_t *constants, kf_loop loop, int64_t turns
         for (int64_t at = byte, from = s->from[byte]; at < byte + end; at += loop.to, from += loop.from)
             s->from[at] = (int32_t)from;
     }
-    for (int64_t at = loop.to; at < end; at += loop.to) {
-        s->stored |= stored << at;
-        s->picked |= picked << at;
-        if (stored != picked)
-            memcpy(constants + at, constants, s->span);
+    for (int64_t at = loop.to; stored != picked && at < end; at += loop.to)
+        memcpy(constants + at, constants, s->span);
+    for (int64_t done = loop.to; done < end; done *= 2) {
+        s->stored |= s->stored << done;
+        s->picked |= s->picked << done;
     }
+    s->stored &= kf_low_bits(s->span + end - loop.to);
+    s->picked &= s->stored;
     s->span += end - loop.to;
-}
-
-static int32_t lowest_source(const step *s)
-{
-    int32_t lowest = NOWHERE;
-    for (int i = 0; i < KF_LINE_BYTES; i++)
-        lowest = s->from[i] < lowest ? s->from[i] : lowest;
-    return lowest;
-}
-
-/* Opens a window, and takes the bytes that it holds out of the step. */
-static void add_window(kf_shuffle *restrict shuffle, step *restrict s, int32_t offset, int window_bytes)
-{
-    uint8_t *indices = shuffle->indices[shuffle->windows];
-    shuffle->offsets[shuffle->windows++] = offset;
-    for (int i = 0; i < KF_LINE_BYTES; i++) {
-        const bool inside = s->from[i] < offset + window_bytes;
-        indices[i] = inside ? (uint8_t)(s->from[i] - offset) : KF_NO_BYTE;
-        s->from[i] = inside ? NOWHERE : s->from[i];
-    }
 }
 
 /* Takes the route's inner legs into a step that holds one cell, of so many elements. */
@@ -80,13 +60,8 @@ static bool grow_step(kf_route *route, step *s, int64_t elements, const kf_kerne
     const int64_t advance = shuffle->turns * leg->loop.to;
     shuffle->has_gaps = advance != s->span || s->stored != kf_low_bits(s->span);
     shuffle->stored = s->stored;
-    shuffle->windows = 0;
-    const int64_t worthwhile = kf_min(most_windows, elements * 3 / 4);
-    for (int32_t offset = lowest_source(s); offset != NOWHERE; offset = lowest_source(s)) {
-        if (shuffle->windows == worthwhile)
-            return false;
-        add_window(shuffle, s, offset, kernels->window_bytes);
-    }
+    if (!kernels->open_windows(shuffle, s->from, (int)kf_min(most_windows, elements * 3 / 4)))
+        return false;
     route->leg_count = KF_INNER + (int)(end - leg);
     memmove(&route->legs[KF_INNER], leg, (size_t)(end - leg) * sizeof *leg);
     return true;
@@ -97,7 +72,7 @@ bool kf_plan_shuffle(kf_route *route, const kf_kernels *kernels, int most_window
     const int64_t cell = route->legs[KF_CELL].loop.count;
     step s = {.span = cell, .stored = kf_low_bits(cell), .picked = kf_low_bits(cell)};
     for (int32_t i = 0; i < KF_LINE_BYTES; i++)
-        s.from[i] = i < (int32_t)cell ? i : NOWHERE;
+        s.from[i] = i < (int32_t)cell ? i : KF_NOWHERE;
     memset(route->pattern.shuffle.constants, 0, KF_LINE_BYTES);
     return grow_step(route, &s, 1, kernels, most_windows);
 }
@@ -106,7 +81,7 @@ bool kf_plan_mapped_shuffle(kf_route *route, const kf_row_map *map, const kf_ker
 {
     step s = {.span = route->legs[KF_CELL].loop.count, .stored = map->stored};
     for (int i = 0; i < KF_LINE_BYTES; i++) {
-        s.from[i] = map->indices[i] == KF_NO_BYTE ? NOWHERE : map->indices[i];
+        s.from[i] = map->indices[i] == KF_NO_BYTE ? KF_NOWHERE : map->indices[i];
         s.picked |= (uint64_t)(map->indices[i] != KF_NO_BYTE) << i;
     }
     memcpy(route->pattern.shuffle.constants, map->constants, KF_LINE_BYTES);

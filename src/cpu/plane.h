@@ -41,10 +41,10 @@ static inline int64_t kf_plane_offset(const kf_plane *plane, int64_t pitch, cons
     return strides ? kf_dot(plane->index, strides, plane->axes) : plane->row * pitch;
 }
 
-static inline kf_rows kf_rows_in(const kf_plane *plane, kf_rows rows)
+/* Where a plane's rows start, if the tile's start at first. */
+static inline char *kf_plane_start(const kf_plane *plane, char *first, const kf_rows *rows)
 {
-    rows.first += kf_plane_offset(plane, rows.pitch, rows.strides);
-    return rows;
+    return first + kf_plane_offset(plane, rows->pitch, rows->strides);
 }
 
 #endif

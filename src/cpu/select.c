@@ -27,20 +27,22 @@ static bool is_empty(const kf_bit_rows *bits, const kf_walk *walk)
 }
 
 /* The rows of a branch, of which only the wanted elements need to be right. */
-KF_ALWAYS_INLINE kf_rows branch_rows(const kf_branch *branch, const kf_feed *feed, const kf_bit_rows *wanted,
-                                     const kf_walk *walk, const kf_tile *tile, kf_tile_buffer *buffer)
+KF_ALWAYS_INLINE void find_branch(kf_rows *rows, const kf_branch *branch, const kf_feed *feed,
+                                  const kf_bit_rows *wanted, const kf_walk *walk, const kf_tile *tile,
+                                  kf_tile_buffer *buffer)
 {
     const bool may_skip =
         branch->operand != KF_NO_OPERAND && feed->feeding == KF_BUFFERED && !kf_holds(buffer, feed);
-    if (branch->operand == KF_NO_OPERAND || (may_skip && is_empty(wanted, walk)))
-        return (kf_rows){(char *)&branch->constant, .uniform = true};
     kf_sparse sparse;
-    if (!may_skip || branch->operand == KF_OUT || !kf_list_if_sparse(&sparse, wanted, feed, walk))
-        return kf_read_rows(feed, tile, buffer);
-    const kf_rows rows = {buffer->bytes, .pitch = feed->pitch};
-    buffer->holds = NULL;
-    kf_move_sparse(&sparse, branch->operand, &rows, walk, tile);
-    return rows;
+    if (branch->operand == KF_NO_OPERAND || (may_skip && is_empty(wanted, walk))) {
+        kf_set_rows(rows, &branch->constant, 0, true);
+    } else if (may_skip && branch->operand != KF_OUT && kf_list_if_sparse(&sparse, wanted, feed, walk)) {
+        kf_set_rows(rows, buffer->bytes, feed->pitch, false);
+        buffer->holds = NULL;
+        kf_move_sparse(&sparse, branch->operand, rows, walk, tile);
+    } else {
+        kf_read_rows(rows, feed, tile, buffer);
+    }
 }
 
 static void blend_by_planes(const kf_blend *whole, const kf_walk *walk, const kf_tile *tile)
@@ -50,9 +52,9 @@ static void blend_by_planes(const kf_blend *whole, const kf_walk *walk, const kf
     kf_first_plane(&plane, &whole->bits, true, walk->schedule.frame, &walk->schedule.tiling, tile);
     part.bits.count = plane.bits.count;
     do {
-        part.out.first = kf_rows_in(&plane, whole->out).first;
-        part.a.first = kf_rows_in(&plane, whole->a).first;
-        part.b.first = kf_rows_in(&plane, whole->b).first;
+        part.out.first = kf_plane_start(&plane, whole->out.first, &whole->out);
+        part.a.first = kf_plane_start(&plane, whole->a.first, &whole->a);
+        part.b.first = kf_plane_start(&plane, whole->b.first, &whole->b);
         part.bits.words = plane.bits.words;
         walk->kernels->blend(&part);
     } while (kf_next_plane(&plane, tile));
@@ -68,8 +70,10 @@ static void write_output(kf_blend *blend, const select_job *job, kf_workspace *s
         (job->tests.varying & frame.across))
         blend->a.ahead = blend->b.ahead = 0;
     const bool drains = job->drain.feeding == KF_BUFFERED;
-    blend->out = drains ? (kf_rows){space->buffers[0].bytes, .pitch = job->drain.pitch}
-                        : kf_direct_rows(&job->drain, &space->tile);
+    if (drains)
+        kf_set_rows(&blend->out, space->buffers[0].bytes, job->drain.pitch, false);
+    else
+        kf_direct_rows(&blend->out, &job->drain, &space->tile);
     blend->width = job->drain.operand->width;
     blend->keeps = blend->b.first == blend->out.first && !drains;
     blend->streams = walk->schedule.streams && !drains;
@@ -92,7 +96,7 @@ static void blend_tile(kf_blend *blend, const select_job *job, kf_workspace *spa
     const bool in_place = plan->if_false.operand == KF_OUT;
     if (in_place && is_empty(bits, walk))
         return;
-    blend->a = branch_rows(&plan->if_true, &job->if_true, bits, walk, tile, &space->buffers[0]);
+    find_branch(&blend->a, &plan->if_true, &job->if_true, bits, walk, tile, &space->buffers[0]);
     kf_sparse sparse;
     if (in_place && bits->words != kf_no_bits && kf_list_if_sparse(&sparse, bits, &job->drain, walk)) {
         kf_move_sparse(&sparse, KF_OUT, &blend->a, walk, tile);
@@ -102,7 +106,7 @@ static void blend_tile(kf_blend *blend, const select_job *job, kf_workspace *spa
     if (in_place && is_empty(&others, walk))
         blend->b = blend->a;
     else
-        blend->b = branch_rows(&plan->if_false, &job->if_false, &others, walk, tile, &space->buffers[1]);
+        find_branch(&blend->b, &plan->if_false, &job->if_false, &others, walk, tile, &space->buffers[1]);
     write_output(blend, job, space);
 }
 
@@ -119,7 +123,7 @@ static void select_piece(void *shared, const kf_piece *piece)
         kf_forget_if_moved(&space.buffers[0], walk, tile);
         kf_forget_if_moved(&space.buffers[1], walk, tile);
         if (tile->moved == UINT32_MAX || (tile->moved & job->tests.varying))
-            blend.bits = kf_evaluate(&job->tests, walk, &space);
+            kf_evaluate(&blend.bits, &job->tests, walk, &space);
         if (walk->layout->operands[KF_OUT].width)
             blend_tile(&blend, job, &space);
         else

@@ -28,19 +28,18 @@ static bool is_small(const kf_select_plan *plan, int64_t length, int64_t rows)
     return true;
 }
 
-/* A struct that is built elsewhere and then copied makes the copy wait for its stores. */
 KF_ALWAYS_INLINE void find_rows(kf_rows *rows, const kf_layout *layout, int number,
                                 const kf_element *constant)
 {
     if (number == KF_NO_OPERAND) {
-        *rows = (kf_rows){(char *)constant, .uniform = true};
+        kf_set_rows(rows, constant, 0, true);
         return;
     }
     const kf_operand *o = &layout->operands[number];
-    *rows = (kf_rows){o->base + o->origin, layout->rank > 1 ? o->strides[1] : 0, .uniform = !o->strides[0]};
+    kf_set_rows(rows, o->base + o->origin, layout->rank > 1 ? o->strides[1] : 0, !o->strides[0]);
 }
 
-/* For the same reason, the blend is described before the test runs. */
+/* The blend is described before the test runs, so that its loads need not wait for these stores. */
 static void test_and_blend(const kf_kernels *kernels, const kf_select_plan *plan, int64_t length,
                            int64_t rows)
 {

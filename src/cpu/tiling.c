@@ -85,13 +85,14 @@ static int64_t grain_of(const kf_layout *layout, int axis, uint32_t operands)
 /* An extent of at most most that cuts an axis into like parts, of the largest grain that leaves no sliver. */
 static int64_t even_extent(int64_t space, int64_t most, int64_t grain)
 {
-    if (most >= space)
-        return space;
+    if (most >= space || most == 1)
+        return kf_min(space, most);
     for (; grain > 1; grain /= 2) {
         if (grain > most)
             continue;
-        const int64_t grains = kf_divide_up(space, grain);
-        const int64_t extent = kf_divide_up(grains, kf_divide_up(grains, most / grain)) * grain;
+        const int shift = __builtin_ctzll(grain);
+        const int64_t grains = (space + grain - 1) >> shift;
+        const int64_t extent = kf_divide_up(grains, kf_divide_up(grains, most >> shift)) * grain;
         if (4 * ((space - 1) % extent + 1) >= grain)
             return extent;
     }
@@ -108,13 +109,15 @@ static void shape_tiles(kf_tiling *tiling, const kf_layout *layout, kf_room room
     tiling->count = 1;
     for (int axis = 0; axis < layout->rank; axis++) {
         int64_t extent = layout->extents[axis];
-        if (cuts) {
-            const int64_t others = elements / tiling->extents[axis];
+        if (cuts && tiling->extents[axis] < extent) {
+            const int64_t others = tiling->extents[axis] == 1 ? elements : elements / tiling->extents[axis];
             const int64_t grain =
                 room.crossed ? grain_of(layout, axis, room.crossed | 1U << room.leader) : KF_WORD_BITS;
-            extent = even_extent(extent, room.elements / others, grain);
+            if (others * extent > room.elements) {
+                extent = even_extent(extent, room.elements / others, grain);
+                tiling->count *= kf_divide_up(layout->extents[axis], extent);
+            }
             elements = others * extent;
-            tiling->count *= kf_divide_up(layout->extents[axis], extent);
         }
         tiling->extents[axis] = extent;
         tiling->spanned |= (kf_axes)(extent > 1) << axis;

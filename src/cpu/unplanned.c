@@ -105,15 +105,12 @@ KF_ALWAYS_INLINE bool test_flat(kf_bit_rows *bits, const kerf_term *term, const 
     return true;
 }
 
-/* A struct that is built elsewhere and then copied makes the copy wait for its stores. */
 KF_ALWAYS_INLINE void find_row(kf_rows *row, const kerf_value *value, kf_element *constant, kerf_dtype dtype)
 {
-    char *first = data_of(value, constant, dtype);
-    const bool uniform = value->kind != KERF_VALUE_TENSOR;
-    *row = (kf_rows){first, .uniform = uniform};
+    kf_set_rows(row, data_of(value, constant, dtype), 0, value->kind != KERF_VALUE_TENSOR);
 }
 
-/* For the same reason, the blend is described before the test runs. */
+/* As in small.c, the blend is described before the test runs. */
 __attribute__((noinline)) static kerf_status select_flat(kerf_context *ctx, const kf_select_request *request)
 {
     const kf_kernels *kernels = ctx->state;

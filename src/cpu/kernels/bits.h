@@ -103,6 +103,15 @@ static int64_t list_bits(uint16_t *list, int64_t most, const kf_bit_rows *rows)
     return set;
 }
 
+/* Going backwards, no bit is overwritten before its turn. */
+static void spread_bits(const kf_bit_rows *rows, int64_t words)
+{
+    const kf_bit_rows bits = *rows;
+    for (int64_t row = bits.length - 1; row >= 0; row--)
+        kf_fill_words(bits.words + row * bits.pitch, words,
+                      -((bits.words[(uint64_t)row / KF_WORD_BITS] >> ((uint64_t)row % KF_WORD_BITS)) & 1));
+}
+
 static void read_bits(uint64_t *restrict words, const kf_bit_runs *runs)
 {
     const kf_bit_runs r = *runs;

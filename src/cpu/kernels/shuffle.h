@@ -14,6 +14,26 @@ enum {
     SMALL_SOURCE_BYTES = 128
 };
 
+static bool open_windows(kf_shuffle *restrict shuffle, const int32_t *sources, int most)
+{
+    int32_t left[VEC_BYTES];
+    memcpy(left, sources, sizeof left);
+    for (shuffle->windows = 0;; shuffle->windows++) {
+        int32_t lowest = KF_NOWHERE;
+        for (int i = 0; i < VEC_BYTES; i++)
+            lowest = left[i] < lowest ? left[i] : lowest;
+        if (lowest == KF_NOWHERE || shuffle->windows == most)
+            return lowest == KF_NOWHERE;
+        uint8_t *indices = shuffle->indices[shuffle->windows];
+        shuffle->offsets[shuffle->windows] = lowest;
+        for (int i = 0; i < VEC_BYTES; i++) {
+            const bool inside = left[i] < lowest + WINDOW_BYTES;
+            indices[i] = inside ? (uint8_t)(left[i] - lowest) : KF_NO_BYTE;
+            left[i] = inside ? KF_NOWHERE : left[i];
+        }
+    }
+}
+
 typedef struct held_shuffle {
     const kf_shuffle *all;
     kf_ends ends;

@@ -26,6 +26,7 @@ const kf_kernels KERNELS = {
     .move[KF_MOVE_SPLAT] = move_splat,
 #if WINDOW_BYTES
     .move[KF_MOVE_SHUFFLE] = move_shuffle,
+    .open_windows = open_windows,
     .map_rows = STORES_GAPS ? map_rows : NULL,
 #endif
     .move[KF_MOVE_TRANSPOSE] = move_transpose,
@@ -36,6 +37,7 @@ const kf_kernels KERNELS = {
     .close = test_close,
     .draw_band = draw_band,
     .blend = blend,
+    .spread_bits = spread_bits,
     .read_bits = read_bits,
     .unpack_bits = unpack_bits,
     .list_bits = list_bits,
