@@ -8,7 +8,9 @@ enum {
     KEYED_PLACEMENTS = 3,
     KEY_BITS = 21,
     /* Fewer short rows are cut in less time than a map takes to work out. */
-    FEWEST_MAPPED_ROWS = 128
+    FEWEST_MAPPED_ROWS = 128,
+    /* Fewer samples in a run are cut in less time than a batch takes to survey. */
+    FEWEST_BATCHED_SAMPLES = 6
 };
 
 /* Most boxes have the shape of an earlier one, or nearly, and can take its route. */
@@ -33,10 +35,13 @@ typedef struct cutter {
     kf_tile tile;
     kf_ends ends;          /* of the tile, with the placed tensor at position 0 */
     kf_sample_run samples; /* whose index is that of the current one */
-    bool maps_rows;
+    bool maps_rows, has_batches;
     kf_position positions[KERF_MAX_RANK]; /* of the sample, by placement */
     /* Of the box, by axis. */
     int64_t extents[KERF_MAX_RANK], planned_extents[KERF_MAX_RANK], placed_strides[KERF_MAX_RANK];
+    /* Of the latest box that was moved, unless by a map. */
+    const kf_route *last_route;
+    box last_box;
     route_cache cache;
 } cutter;
 
@@ -92,7 +97,9 @@ KF_ALWAYS_INLINE void move_box(cutter *c, box b)
     const uint64_t key = 2 * b.key + b.fills;
     const kf_route *route = find_route(&c->cache, key);
     const kf_ends ends = ends_of_box(c, b);
-    kf_follow_route(route ? route : plan_route(c, key, b.loose, b.fills, NULL), &ends, c->extents);
+    c->last_route = route ? route : plan_route(c, key, b.loose, b.fills, NULL);
+    c->last_box = b;
+    kf_follow_route(c->last_route, &ends, c->extents);
 }
 
 /* Moves a box that is cut along all but the first axis, by a map of its rows. Returns false if it cannot. The
@@ -139,7 +146,7 @@ KF_ALWAYS_INLINE box narrow(cutter *c, box b, const kf_placement *p, kf_segment 
     return b;
 }
 
-static void cut_further(cutter *c, box b, int placement);
+static void cut_further(cutter *c, const box *b, int placement);
 
 /* Cuts a box into segments along this placement's axis and those of the earlier ones. The last segment is
    mostly the only one, and goes on to the next axis without a call. */
@@ -163,7 +170,7 @@ KF_ALWAYS_INLINE void cut(cutter *c, box b, int placement)
                 continue;
             }
             if (placement > 0)
-                cut_further(c, part, placement - 1);
+                cut_further(c, &part, placement - 1);
             else
                 move_box(c, part);
         }
@@ -173,26 +180,102 @@ KF_ALWAYS_INLINE void cut(cutter *c, box b, int placement)
     }
 }
 
-static void cut_further(cutter *c, box b, int placement)
+static void cut_further(cutter *c, const box *b, int placement)
 {
-    cut(c, b, placement);
+    cut(c, *b, placement);
 }
 
-static void cut_samples(cutter *c, box b)
+/* For a sample of the current run. */
+KF_ALWAYS_INLINE void cut_sample(cutter *c, box b, const kf_positions *positions, int64_t sample)
 {
     const kf_window_plan *plan = &c->job->plan;
     kf_sample_run *run = &c->samples;
-    const int last = plan->placement_count - 1;
-    b.free_offset = run->free_offset;
-    b.placed_offset = run->placed_offset;
-    for (int64_t i = 0; i < run->count; i++) {
-        for (int k = 0; k <= last; k++)
-            c->positions[k] = kf_position_at(plan, &plan->placements[k], run->index);
-        cut(c, b, last);
-        run->index[run->axis]++;
-        b.free_offset += c->job->free_strides[run->axis];
-        b.placed_offset += c->placed->strides[run->axis];
+    run->index[run->axis] = c->tile.start[run->axis] + sample;
+    b.free_offset = run->free_offset + sample * c->job->free_strides[run->axis];
+    b.placed_offset = run->placed_offset + sample * c->placed->strides[run->axis];
+    for (int k = 0; k < plan->placement_count; k++)
+        c->positions[k] = kf_position_of(&positions[k], sample);
+    cut(c, b, plan->placement_count - 1);
+}
+
+/* Up to a word's worth of a run's samples. Bit i stands for the ith. */
+typedef struct batch {
+    int64_t first, count;
+    uint64_t outside;                    /* these reach past the tensor */
+    uint64_t reversed[KEYED_PLACEMENTS]; /* by placement */
+    int64_t shifts[KF_WORD_BITS];        /* how far the others' starts move them */
+} batch;
+
+__attribute__((noinline)) static uint64_t read_reversals(kf_reader reader, int64_t first, int64_t count)
+{
+    uint64_t reversed = 0;
+    for (int64_t i = count - 1; i >= 0; i--)
+        reversed = 2 * reversed + (kf_read(&reader, first + i) != 0);
+    return reversed;
+}
+
+__attribute__((noinline)) static void add_starts(batch *restrict b, const kf_placement *p, kf_reader reader)
+{
+    const int64_t latest = p->extent - p->size, stride = p->stride;
+    uint64_t outside = 0;
+    for (int64_t i = b->count - 1; i >= 0; i--) {
+        const int64_t start = kf_read(&reader, b->first + i), inside = kf_max(kf_min(start, latest), 0);
+        b->shifts[i] += inside * stride;
+        outside = 2 * outside + (inside != start);
     }
+    b->outside |= outside;
+}
+
+/* Samples inside the tensor that reverse the same axes are one box at different places. Only the first is
+ * cut. */
+static void cut_batch(cutter *c, box whole, const kf_positions *positions, const batch *b)
+{
+    const int64_t free_stride = c->job->free_strides[c->samples.axis],
+                  placed_stride = c->placed->strides[c->samples.axis];
+    for (uint64_t left = kf_low_bits(b->count); left;) {
+        const int model = __builtin_ctzll(left);
+        left &= left - 1;
+        cut_sample(c, whole, positions, b->first + model);
+        uint64_t alike = b->outside >> model & 1 ? 0 : left & ~b->outside;
+        for (int k = 0; k < c->job->plan.placement_count; k++)
+            alike &= b->reversed[k] >> model & 1 ? b->reversed[k] : ~b->reversed[k];
+        for (left &= ~alike; alike; alike &= alike - 1) {
+            const int i = __builtin_ctzll(alike);
+            box moved = c->last_box;
+            moved.free_offset += (i - model) * free_stride;
+            moved.placed_offset += (i - model) * placed_stride + b->shifts[i] - b->shifts[model];
+            const kf_ends ends = ends_of_box(c, moved);
+            kf_follow_route(c->last_route, &ends, c->extents);
+        }
+    }
+}
+
+static void cut_batches(cutter *c, box whole, const kf_positions *positions)
+{
+    const kf_window_plan *plan = &c->job->plan;
+    for (int64_t first = 0; first < c->samples.count; first += KF_WORD_BITS) {
+        batch b = {first, .count = kf_min(c->samples.count - first, KF_WORD_BITS)};
+        for (int k = 0; k < plan->placement_count; k++) {
+            add_starts(&b, &plan->placements[k], positions[k].start);
+            b.reversed[k] = read_reversals(positions[k].reverse, first, b.count);
+        }
+        cut_batch(c, whole, positions, &b);
+    }
+}
+
+static void cut_samples(cutter *c, box whole)
+{
+    const kf_window_plan *plan = &c->job->plan;
+    const kf_sample_run *run = &c->samples;
+    kf_positions positions[KERF_MAX_RANK];
+    for (int k = 0; k < plan->placement_count; k++)
+        positions[k] = kf_positions_from(plan, &plan->placements[k], run->index, run->axis);
+    if (c->has_batches && run->count >= FEWEST_BATCHED_SAMPLES) {
+        cut_batches(c, whole, positions);
+        return;
+    }
+    for (int64_t i = 0; i < run->count; i++)
+        cut_sample(c, whole, positions, i);
 }
 
 static void cut_tile(cutter *c)
@@ -218,6 +301,17 @@ static bool maps_rows(const kf_window_job *job, int64_t samples)
            rows * (job->plan.varying ? 1 : samples) >= FEWEST_MAPPED_ROWS;
 }
 
+/* A sample with a length of its own is seldom one box, and one whose position changes along a placed axis
+ * never. */
+static bool samples_can_be_boxes(const kf_window_plan *plan)
+{
+    for (const kf_placement *p = plan->placements; p < plan->placements + plan->placement_count; p++)
+        if (p->length != KF_NO_OPERAND || p->fixed.length < p->size || p->size > p->extent ||
+            kf_has_axis(plan->varying, p->axis))
+            return false;
+    return plan->placement_count <= KEYED_PLACEMENTS;
+}
+
 void kf_cut_boxes(const kf_window_job *job, int64_t first, int64_t last)
 {
     const kf_tiling *tiling = &job->walk.schedule.tiling;
@@ -228,6 +322,7 @@ void kf_cut_boxes(const kf_window_job *job, int64_t first, int64_t last)
     c.cache.count = c.cache.oldest = 0;
     c.cache.uses = (last - first) * kf_frame_size(tiling, job->plan.varying, tiling->extents);
     c.maps_rows = maps_rows(job, c.cache.uses);
+    c.has_batches = !c.maps_rows && samples_can_be_boxes(&job->plan);
     memcpy(c.planned_extents, tiling->extents, sizeof c.planned_extents);
     memcpy(c.placed_strides, c.placed->strides, sizeof c.placed_strides);
     for (kf_first_tile(&c.tile, tiling, first, last); c.tile.left; kf_next_tile(&c.tile, tiling)) {

@@ -95,7 +95,7 @@ typedef struct kf_loop {
 
 /* Where each byte of a short row comes from. */
 typedef struct kf_row_map {
-    uint8_t indices[KF_LINE_BYTES];   /* into the source's row, or KF_NO_BYTE */
+    _Alignas(KF_LINE_BYTES) uint8_t indices[KF_LINE_BYTES]; /* into the source's row, or KF_NO_BYTE */
     uint8_t constants[KF_LINE_BYTES]; /* for the bytes that have no index; 0 for those that do */
     uint64_t stored;
 } kf_row_map;
@@ -104,7 +104,7 @@ typedef struct kf_row_map {
 typedef struct kf_mapped_rows {
     char *to;
     const char *from;
-    int64_t from_bytes;
+    int64_t to_bytes, from_bytes;
     kf_loop loop;
 } kf_mapped_rows;
 
@@ -306,8 +306,8 @@ typedef struct kf_kernels {
     bool (*open_windows)(kf_shuffle *shuffle, const int32_t *sources, int most);
     /* Takes only where to prefetch from the ends. */
     void (*move_lines)(const kf_line *lines, int count, const kf_ends *ends, int width);
-    /* NULL unless a shuffle can leave bytes out. */
-    void (*map_rows)(const kf_mapped_rows *rows, const kf_row_map *const *maps);
+    /* Starts at row first, and gives each the map in its slot. NULL unless a shuffle can leave bytes out. */
+    void (*map_rows)(const kf_mapped_rows *rows, int64_t first, const kf_row_map *maps, const uint8_t *slots);
     /* Completes the calling thread's streamed stores. */
     void (*fence)(void);
 

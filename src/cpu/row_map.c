@@ -2,7 +2,7 @@
 #include "cpu/window_job.h"
 
 /* A row has no more lengths than this, and few more starts that reach into it. */
-enum { KEPT_MAPS = KF_LINE_BYTES, LISTED_ROWS = 256 };
+enum { KEPT_MAPS = KF_WORD_BITS, LISTED_ROWS = 1024 };
 
 void kf_find_short_rows(kf_window_job *job)
 {
@@ -58,13 +58,76 @@ typedef struct map_cache {
     kf_row_map maps[KEPT_MAPS];
 } map_cache;
 
-static void move_listed(kf_mapped_rows *list, const kf_row_map **maps, int64_t count,
-                        const kf_kernels *kernels)
+/* Consecutive starts or lengths get consecutive slots. */
+static uint8_t slot_of(kf_position at)
 {
-    list->loop.count = count;
-    kernels->map_rows(list, maps);
-    list->to += count * list->loop.to;
-    list->from += count * list->loop.from;
+    return ((uint64_t)at.start + (uint64_t)at.length + (uint64_t)at.reversed * KEPT_MAPS / 2) % KEPT_MAPS;
+}
+
+static bool is_kept(const map_cache *cache, kf_position at)
+{
+    const kf_position *kept = &cache->positions[slot_of(at)];
+    return (cache->used >> slot_of(at) & 1) && kept->start == at.start && kept->length == at.length &&
+           kept->reversed == at.reversed;
+}
+
+static void keep_map(map_cache *cache, const kf_window_job *job, kf_position at)
+{
+    cache->used |= UINT64_C(1) << slot_of(at);
+    cache->positions[slot_of(at)] = at;
+    kf_map_row(&cache->maps[slot_of(at)], job, at);
+}
+
+/* Lists the slots of some samples, and returns how many. It stops at one that would replace a listed map. */
+static int64_t list_each(uint8_t *slots, map_cache *cache, const kf_window_job *job,
+                         const kf_positions *positions, int64_t first, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        const kf_position at = kf_position_of(positions, first + i);
+        if (!is_kept(cache, at)) {
+            if (i > 0)
+                return i;
+            keep_map(cache, job, at);
+        }
+        slots[i] = slot_of(at);
+    }
+    return count;
+}
+
+/* Adds a constant to each value to find its slot. Returns all the values' bits, joined by OR. */
+KF_ALWAYS_INLINE uint64_t read_slots(uint8_t *restrict slots, const char *values, int64_t count,
+                                     uint8_t added, int width)
+{
+    uint64_t all = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t value = kf_load_unsigned(values + i * width, width);
+        all |= value;
+        slots[i] = (uint8_t)(value + added) % KEPT_MAPS;
+    }
+    return all;
+}
+
+/* Lists all the samples at once, if only adjacent starts or lengths vary, and those are so small that no two
+   share a slot. Otherwise returns false. */
+static bool list_together(uint8_t *slots, map_cache *cache, const kf_window_job *job,
+                          const kf_positions *positions, int64_t first, int64_t count)
+{
+    const bool starts_vary = positions->start.base;
+    const kf_reader *r = starts_vary ? &positions->start : &positions->length;
+    if (positions->reverse.base || (starts_vary && positions->length.base) || !r->base || r->step != r->width)
+        return false;
+    kf_position at = kf_position_of(positions, first);
+    int64_t *varying = starts_vary ? &at.start : &at.length;
+    *varying = 0;
+    const char *values = r->base + r->at + first * r->step;
+    const uint64_t highest = r->width == 4 ? read_slots(slots, values, count, slot_of(at), 4)
+                                           : read_slots(slots, values, count, slot_of(at), 8);
+    if (highest >= KEPT_MAPS)
+        return false;
+    for (; *varying <= (int64_t)highest; ++*varying)
+        if (!is_kept(cache, at))
+            keep_map(cache, job, at);
+    return true;
 }
 
 static void map_run(map_cache *cache, const kf_window_job *job, const kf_sample_run *run, const kf_ends *ends)
@@ -74,30 +137,18 @@ static void map_run(map_cache *cache, const kf_window_job *job, const kf_sample_
                   placed = kf_placed_operand(&job->plan)->strides[run->axis];
     kf_mapped_rows list = {ends->to + job->rows.to_low + (writes ? run->placed_offset : run->free_offset),
                            ends->from + job->rows.from_low + (writes ? run->free_offset : run->placed_offset),
+                           job->rows.to_bytes,
                            job->rows.from_bytes,
                            {0, writes ? placed : free, writes ? free : placed}};
     const kf_positions positions = kf_positions_from(&job->plan, job->rows.placement, run->index, run->axis);
-    const kf_row_map *maps[LISTED_ROWS];
-    int64_t count = 0;
-    for (int64_t i = 0; i < run->count; i++) {
-        const kf_position at = kf_position_of(&positions, i);
-        const uint64_t slot =
-            (((uint64_t)at.start + (uint64_t)at.length) ^ (uint64_t)at.reversed * KEPT_MAPS / 2) % KEPT_MAPS;
-        kf_position *kept = &cache->positions[slot];
-        const bool is_kept = (cache->used >> slot & 1) && kept->start == at.start &&
-                             kept->length == at.length && kept->reversed == at.reversed;
-        if (!is_kept || count == LISTED_ROWS) {
-            move_listed(&list, maps, count, job->walk.kernels);
-            count = 0;
-        }
-        if (!is_kept) {
-            cache->used |= UINT64_C(1) << slot;
-            *kept = at;
-            kf_map_row(&cache->maps[slot], job, at);
-        }
-        maps[count++] = &cache->maps[slot];
+    bool lists_together = run->count >= KEPT_MAPS;
+    for (int64_t first = 0; first < run->count; first += list.loop.count) {
+        uint8_t slots[LISTED_ROWS];
+        const int64_t count = kf_min(run->count - first, LISTED_ROWS);
+        lists_together = lists_together && list_together(slots, cache, job, &positions, first, count);
+        list.loop.count = lists_together ? count : list_each(slots, cache, job, &positions, first, count);
+        job->walk.kernels->map_rows(&list, first, cache->maps, slots);
     }
-    move_listed(&list, maps, count, job->walk.kernels);
 }
 
 void kf_map_samples(const kf_window_job *job, int64_t first, int64_t last)

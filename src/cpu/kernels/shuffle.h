@@ -218,16 +218,31 @@ __attribute__((noinline)) static void shuffle_short_rows(const kf_move *move)
     shuffle_whole_steps(&shorter);
 }
 
-static void map_rows(const kf_mapped_rows *rows, const kf_row_map *const *maps)
+#if WINDOW_BYTES == 64
+KF_ALWAYS_INLINE void map_each_row(kf_mapped_rows r, int64_t first, const kf_row_map *maps,
+                                   const uint8_t *slots, bool is_narrow)
 {
-    const kf_mapped_rows r = *rows;
     for (int64_t i = 0; i < r.loop.count; i++) {
-        const kf_row_map *map = maps[i];
-        const vec row = vec_load_part(r.from + i * r.loop.from, r.from_bytes);
-        vec_store_bytes(r.to + i * r.loop.to, map->stored,
-                        vec_pick(vec_load(map->constants), row, vec_load(map->indices)));
+        const kf_row_map *map = &maps[slots[i]];
+        char *to = r.to + (first + i) * r.loop.to;
+        const char *from = r.from + (first + i) * r.loop.from;
+        if (is_narrow)
+            vec_map16(to, from, r.from_bytes, map);
+        else
+            vec_store_row(to, map->stored,
+                          vec_pick(vec_load(map->constants), vec_load_part(from, r.from_bytes),
+                                   vec_load(map->indices)));
     }
 }
+
+static void map_rows(const kf_mapped_rows *rows, int64_t first, const kf_row_map *maps, const uint8_t *slots)
+{
+    if (rows->to_bytes <= 16 && rows->from_bytes <= 16)
+        map_each_row(*rows, first, maps, slots, true);
+    else
+        map_each_row(*rows, first, maps, slots, false);
+}
+#endif
 
 static void move_shuffle(const kf_move *move)
 {

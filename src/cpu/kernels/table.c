@@ -27,7 +27,9 @@ const kf_kernels KERNELS = {
 #if WINDOW_BYTES
     .move[KF_MOVE_SHUFFLE] = move_shuffle,
     .open_windows = open_windows,
-    .map_rows = STORES_GAPS ? map_rows : NULL,
+#endif
+#if WINDOW_BYTES == 64
+    .map_rows = map_rows,
 #endif
     .move[KF_MOVE_TRANSPOSE] = move_transpose,
     .move_lines = move_lines,

@@ -182,4 +182,13 @@ KF_ALWAYS_INLINE vec vec_pick(vec v, vec window, vec indices)
     return (vec)_mm512_mask_permutexvar_epi8((__m512i)v, picked, (__m512i)indices, (__m512i)window);
 }
 
+/* Places a row of up to 16 bytes on each side. Wider loads and stores would mostly reach into a second cache
+ * line. */
+KF_ALWAYS_INLINE void vec_map16(char *to, const char *from, int64_t from_bytes, const kf_row_map *map)
+{
+    const __m128i row = _mm_maskz_loadu_epi8((__mmask16)_bzhi_u32(UINT16_MAX, (unsigned)from_bytes), from);
+    const __m128i picked = _mm_shuffle_epi8(row, _mm_loadu_si128((const void *)map->indices));
+    _mm_mask_storeu_epi8(to, (__mmask16)map->stored, picked | _mm_loadu_si128((const void *)map->constants));
+}
+
 #endif
