@@ -2,6 +2,7 @@
 
 /* Lines of the output never interleave, so only the first and last byte of one can hold another's bits. */
 typedef struct line {
+    const kf_kernels *kernels;
     uint8_t *base;
     const uint64_t *words;
     uint64_t flip;
@@ -35,12 +36,8 @@ static inline void store_ends(uint8_t *to, const line *l, int64_t from, int64_t 
 
 static inline void store_bytes(uint8_t *restrict to, const line *l, int64_t from, int64_t bytes)
 {
-    const uint64_t *words = l->words + from / KF_WORD_BITS;
-    const uint64_t shift = (uint64_t)from % KF_WORD_BITS;
-    for (int64_t i = 1; bytes > 16 && i < bytes / 8; i++) {
-        const uint64_t word = (shift ? kf_word_at(words + i, shift) : words[i]) ^ l->flip;
-        memcpy(to + 8 * i, &word, sizeof word);
-    }
+    if (bytes > 16)
+        l->kernels->write_words((char *)to, l->words, from, bytes / 8, l->flip);
     if (bytes >= 8)
         store_ends(to, l, from, bytes, 8);
     else if (bytes >= 4)
@@ -131,7 +128,7 @@ void kf_write_bits(const kf_bit_rows *bits, const kf_walk *walk, const kf_tile *
     const kf_operand *out = &walk->layout->operands[KF_OUT];
     const kf_tiling *tiling = &walk->schedule.tiling;
     const kf_frame frame = walk->schedule.frame;
-    line l = {(uint8_t *)out->base, bits->words, bits->flip, bits->length, .stride = 1};
+    line l = {walk->kernels, (uint8_t *)out->base, bits->words, bits->flip, bits->length, .stride = 1};
     find_own_bytes(&l, walk, tile);
     if (kf_single_stride(&l.stride, tiling, frame.along | frame.across, out)) {
         if (bits->count > 1 && bits->pitch * KF_WORD_BITS != bits->length) {

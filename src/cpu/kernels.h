@@ -328,6 +328,8 @@ typedef struct kf_kernels {
     /* Turns each bit of a single row into a row of so many words, at the pitch. */
     void (*spread_bits)(const kf_bit_rows *bits, int64_t words);
     void (*read_bits)(uint64_t *words, const kf_bit_runs *runs);
+    /* Writes count words, from those that start at a bit of some others. */
+    void (*write_words)(char *to, const uint64_t *words, int64_t bit, int64_t count, uint64_t flip);
     /* Writes a byte for each bit, in rising order, and up to a word's worth more after each run. */
     void (*unpack_bits)(char *bytes, const kf_bit_runs *runs);
 

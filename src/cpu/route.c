@@ -91,7 +91,7 @@ static kf_mover choose_mover(kf_route *route, int64_t uses, const kf_kernels *ke
         return KF_MOVE_TRANSPOSE;
     if (shuffles && transposes && kf_plan_shuffle(route, kernels, CHEAP_WINDOWS))
         return KF_MOVE_SHUFFLE;
-    if (transposes && plain != KF_MOVE_SPLAT &&
+    if (transposes && (plain != KF_MOVE_SPLAT || inner.count * cell < FULL_SIDE_BYTES) &&
         (kf_plan_transpose(route, FULL_SIDE_BYTES, kernels) ||
          kf_plan_transpose(route, SHORTEST_SIDE_BYTES, kernels)))
         return KF_MOVE_TRANSPOSE;

@@ -1,4 +1,4 @@
-/* Reads tensors and words of bits. */
+/* Reads and writes tensors and words of bits. */
 #ifndef KERF_CPU_KERNELS_BITS_H
 #define KERF_CPU_KERNELS_BITS_H
 
@@ -123,6 +123,15 @@ static void read_bits(uint64_t *restrict words, const kf_bit_runs *runs)
         for (int64_t i = 0; i < count - 1; i++)
             words[i] = shifted_word(base + (bit >> 3) + 8 * i, bit & 7);
         words[count - 1] = load_word(base, size, bit + (count - 1) * KF_WORD_BITS);
+    }
+}
+
+static void write_words(char *restrict to, const uint64_t *words, int64_t bit, int64_t count, uint64_t flip)
+{
+    words += bit / KF_WORD_BITS;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t word = kf_word_at(words + i, (uint64_t)bit % KF_WORD_BITS) ^ flip;
+        memcpy(to + 8 * i, &word, sizeof word);
     }
 }
 

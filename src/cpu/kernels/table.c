@@ -41,6 +41,7 @@ const kf_kernels KERNELS = {
     .blend = blend,
     .spread_bits = spread_bits,
     .read_bits = read_bits,
+    .write_words = write_words,
     .unpack_bits = unpack_bits,
     .list_bits = list_bits,
     .count_bits = count_bits,
