@@ -139,11 +139,12 @@ void kf_write_bits(const kf_bit_rows *bits, const kf_walk *walk, const kf_tile *
         write_lines(l, tile->offsets[KF_OUT], 0, (kf_loop){.count = 1});
         return;
     }
-    kf_axes others = frame.across;
-    if (!kf_single_stride(&l.stride, tiling, frame.along, out)) {
-        l.length = tile->extents[kf_first_axis(frame.along)];
-        others |= kf_later_axes(frame.along);
-    }
+    /* A line takes in as many of a row's axes as one stride can. */
+    kf_axes along = frame.along;
+    while (!kf_single_stride(&l.stride, tiling, along, out))
+        along &= ~(1U << (31 - __builtin_clz(along)));
+    l.length = kf_frame_size(tiling, along, tile->extents);
+    kf_axes others = (frame.along & ~along) | frame.across;
     int64_t places[KERF_MAX_RANK], index[KERF_MAX_RANK] = {0};
     kf_pack_axes(places, tiling, frame.along, 1);
     kf_pack_axes(places, tiling, frame.across, bits->pitch * KF_WORD_BITS);

@@ -6,6 +6,7 @@
 
 enum {
     LOADED_BITS = KF_WORD_BITS - 7,    /* as many as one load always holds, wherever they start */
+    COMBED_BITS = 4 * LOADED_BITS,     /* a longer row is counted faster in whole words */
     STRIP_COLUMNS = 8 * KF_LINE_BYTES, /* a cache line of each row */
     /* From this many bits for each outer index, narrow rows are added up several to a word. */
     FOLDED_BITS = 512,
@@ -98,26 +99,36 @@ KF_ALWAYS_INLINE uint64_t bits_at(const kf_truths *t, int64_t bit)
 }
 
 #if WINDOW_BYTES == 64
-/* For results of one column and at most LOADED_BITS. Eight of them are a whole number of bytes, so one
-   shuffle keeps bringing each to a lane of its own. Returns the first result that it leaves. */
-static int64_t tally_short_rows(const kf_tally_part *part)
+/* For at most LOADED_BITS at each outer index. Eight of those are a whole number of bytes, so the same
+   shuffles keep bringing each of their results to a lane of its own. Returns the first outer index that it
+   leaves. */
+KF_ALWAYS_INLINE int64_t tally_short_rows(const kf_tally_part *part, int64_t columns)
 {
-    enum { LANES = 8, BATCH = 32 * LANES };
+    enum { LANES = 8, MOST_RESULTS = 32 * LANES };
     const kf_tally_part p = *part;
-    const int64_t pitch = p.plan.length, bit = first_truth(&p, p.first);
+    const int64_t pitch = p.plan.length * columns, bit = first_truth(&p, p.first);
+    const int64_t group = MOST_RESULTS / LANES / columns * LANES;
+    const uint64_t teeth = kf_comb(columns) & kf_low_bits(p.rows * columns);
+    vec_u64 starts[KF_COMBED_COLUMNS];
+    vec indices[KF_COMBED_COLUMNS];
+    for (int64_t k = 0; k < columns; k++) {
+        for (int64_t lane = 0; lane < LANES; lane++)
+            starts[k][lane] = (bit & 7) + (k * LANES + lane) / columns * pitch + (k * LANES + lane) % columns;
+        indices[k] = (vec)((starts[k] >> 3) * 0x0101010101010101 + 0x0706050403020100);
+    }
     const char *from = p.plan.truths.data + (bit >> 3), *end = p.plan.truths.data + p.plan.truths.size;
-    const vec_u64 starts = (vec_u64){0, 1, 2, 3, 4, 5, 6, 7} * (uint64_t)pitch + (uint64_t)(bit & 7);
-    const vec indices = (vec)((starts >> 3) * 0x0101010101010101 + 0x0706050403020100);
     int64_t first = p.first;
-    for (; p.last - first >= BATCH && end - from >= BATCH / LANES * pitch + WINDOW_BYTES; first += BATCH) {
-        int64_t sums[BATCH];
-        for (int i = 0; i < BATCH; i += LANES, from += pitch) {
-            const vec_u64 words = (vec_u64)vec_pick((vec){0}, vec_load_window(from), indices);
-            vec_store(sums + i, (vec)(words >> (starts & 7) & kf_low_bits(p.rows)));
+    for (; p.last - first >= group && end - from >= group / LANES * pitch + WINDOW_BYTES; first += group) {
+        int64_t sums[MOST_RESULTS];
+        for (int64_t i = 0; i < group * columns; from += pitch) {
+            for (int64_t k = 0; k < columns; k++, i += LANES) {
+                const vec_u64 words = (vec_u64)vec_pick((vec){0}, vec_load_window(from), indices[k]);
+                vec_store(sums + i, (vec)(words >> (starts[k] & 7) & teeth));
+            }
         }
-        for (int i = 0; i < BATCH; i++)
+        for (int64_t i = 0; i < group * columns; i++)
             sums[i] = __builtin_popcountll(sums[i]);
-        store_results(&p, first, sums, BATCH);
+        store_results(&p, first * columns, sums, group * columns);
     }
     return first;
 }
@@ -128,8 +139,8 @@ static void comb_columns(const kf_tally_part *part)
 {
     kf_tally_part p = *part;
 #if WINDOW_BYTES == 64
-    if (p.plan.columns == 1 && p.plan.length <= LOADED_BITS)
-        p.first = tally_short_rows(part);
+    if (p.plan.length * p.plan.columns <= LOADED_BITS)
+        p.first = p.plan.columns == 1 ? tally_short_rows(part, 1) : tally_short_rows(part, p.plan.columns);
 #endif
     const int64_t columns = p.plan.columns, pitch = p.plan.length * columns;
     const int64_t step = LOADED_BITS / columns * columns, bits = p.rows * columns;
@@ -159,7 +170,7 @@ KF_ALWAYS_INLINE void add_words(int64_t *sums, bool are_first, const kf_truths *
     for (int64_t i = 0; i < words; i++, bit += step) {
         const uint64_t word = load_word(t->data, t->size, bit);
         for (int k = 0; k < VECTORS; k++)
-            counters[k] += vec_blend(word >> k * VEC_BYTES, vec_splat(1, 1), (vec){0}, 1);
+            counters[k] = vec_blend(word >> k * VEC_BYTES, counters[k] + 1, counters[k], 1);
     }
     uint8_t counts[KF_WORD_BITS];
     memcpy(counts, counters, sizeof counts);
@@ -217,7 +228,7 @@ static void tally_columns(const kf_tally_part *part)
 static void tally(const kf_tally_part *part)
 {
     const int64_t columns = part->plan.columns, bits = part->rows * columns;
-    if (columns == 1 && (part->plan.truths.width || bits > LOADED_BITS))
+    if (columns == 1 && (part->plan.truths.width || bits > COMBED_BITS))
         tally_rows(part);
     else if (columns <= KF_WORD_BITS / 2 && bits >= FOLDED_BITS)
         fold_columns(part);
