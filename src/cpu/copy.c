@@ -86,7 +86,8 @@ static void copy_whole(kerf_context *ctx, const kf_select_plan *plan)
 
 void kf_copy_or_fill(kerf_context *ctx, const kf_select_plan *plan)
 {
-    if (kf_layout_count(&plan->layout) * plan->layout.operands[KF_OUT].width <= KF_BUFFER_BYTES)
+    if (kf_layout_count(&plan->layout) * plan->layout.operands[KF_OUT].width <= KF_BUFFER_BYTES ||
+        kf_is_one_tile(&plan->layout, kf_machine_of(ctx)))
         copy_whole(ctx, plan);
     else
         copy_tiles(ctx, plan);

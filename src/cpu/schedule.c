@@ -102,6 +102,12 @@ static kf_room room_to_move(const kf_layout *layout, int64_t bytes)
     return room;
 }
 
+bool kf_is_one_tile(const kf_layout *layout, kf_machine machine)
+{
+    const int64_t bytes = bytes_moved(layout);
+    return bytes < kf_min(ONE_THREAD_BYTES, machine.stream_bytes) && !room_to_move(layout, bytes).crossed;
+}
+
 static kf_room room_to_select(const kf_select_plan *plan, int leader, int64_t widest, bool streams)
 {
     const kf_layout *layout = &plan->layout;

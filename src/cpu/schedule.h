@@ -35,6 +35,9 @@ typedef struct kf_machine {
 /* Work is uneven if what a unit costs depends on the data. */
 kf_split kf_split_work(int64_t units, int64_t bytes, bool is_uneven, int threads);
 
+/* Whether a copy or fill is best moved whole, by the calling thread. */
+bool kf_is_one_tile(const kf_layout *layout, kf_machine machine);
+
 /* A schedule borrows the layout, which has the leader's order. */
 void kf_schedule_select(kf_schedule *schedule, const kf_select_plan *plan, int leader, kf_machine machine);
 void kf_schedule_exchange(kf_schedule *schedule, const kf_layout *layout, kf_machine machine);
