@@ -32,6 +32,7 @@ api_tests = executable(
 internal_tests = executable(
   'internal_tests',
   'internal/allocation.c',
+  'internal/bands.c',
   'internal/fuzz.c',
   'internal/gpu_plans.c',
   'internal/overlap.c',

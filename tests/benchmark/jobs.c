@@ -1,4 +1,5 @@
 /* The benchmark's figures rest on its check and on its count of the bytes that must move. */
+#include <stdlib.h>
 #include <string.h>
 
 #include <criterion/criterion.h>
@@ -53,13 +54,41 @@ Test(benchmark, drawn_workloads_run)
     }
 }
 
-Test(benchmark, layouts_that_random_cases_seldom_reach)
+static void expect_rare_layouts(void)
 {
     /* A few elements in place, from rows that are not evenly apart. */
     expect_right_result("x = f32[6, 9, 200]; a = f32[6, 11, 210]; m = random(bool[6, 9, 200], 0.002); "
                         "assign(x, where(m, a[:, 2:, 10:], x))");
     /* A range of keys for each row. */
     expect_right_result("a = f16[40, 2000]; t = f16[40, 1]; a >= t");
+    /* A few elements in place, where the last tile's rows are words shorter than the others'. */
+    expect_right_result("x = f64[20, 200]; m = random(bool[200, 20], 0.004); fill_(x, perm(m, 1, 0), 0)");
+    /* Many tallies of a few bits, in one column and in several. */
+    expect_right_result("m = bool[2000, 7]; count(m, 1)");
+    expect_right_result("m = bool[700, 5, 3]; count(~m, 1)");
+    expect_right_result("m = random(bool[400, 7, 8], 0.1); any(m, 1)");
+    /* Transposes with a side of less than 16 bytes, and with both of less than a cache line. */
+    expect_right_result("x = u8[500, 13]; copy(perm(x, 1, 0))");
+    expect_right_result("x = f16[7, 500]; flip(perm(x, 1, 0), 0)");
+    expect_right_result("x = f32[60, 9, 13]; copy(perm(x, 0, 2, 1))");
+    /* More small samples than one batch holds, and more short rows than one list. */
+    expect_right_result(
+        "x = u8[150, 9, 11]; t = integers(i32[150, 1, 1], 0, 4); l = integers(i64[150, 1, 1], 0, 3); "
+        "m = integers(i32[150, 1, 1], 0, 1); crop(x, 1, 5, 8, t, l, m)");
+    expect_right_result("x = i16[1500, 5]; n = integers(i32[1500, 1], 0, 5); reverse(x, 1, n)");
+    expect_right_result(
+        "x = f32[1100, 12]; n = integers(i64[1100, 1], 0, 12); v = f32[1100, 4]; update(x, 'wrap', 1, n, v)");
+}
+
+Test(benchmark, layouts_that_random_cases_seldom_reach)
+{
+    static const char *const levels[] = {"baseline", "avx2", "avx512"};
+    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
+        close_cpu();
+        cr_assert_eq(setenv("KERF_CPU_LEVEL", levels[i], 1), 0);
+        open_cpu();
+        expect_rare_layouts();
+    }
 }
 
 Test(benchmark, a_compaction_may_select_nothing)
