@@ -36,7 +36,9 @@ typedef struct cutter {
     kf_ends ends;          /* of the tile, with the placed tensor at position 0 */
     kf_sample_run samples; /* whose index is that of the current one */
     bool maps_rows, has_batches;
-    kf_position positions[KERF_MAX_RANK]; /* of the sample, by placement */
+    /* By placement: those of the run, and that of the sample. */
+    kf_positions readers[KERF_MAX_RANK];
+    kf_position positions[KERF_MAX_RANK];
     /* Of the box, by axis. */
     int64_t extents[KERF_MAX_RANK], planned_extents[KERF_MAX_RANK], placed_strides[KERF_MAX_RANK];
     /* Of the latest box that was moved, unless by a map. */
@@ -186,7 +188,7 @@ static void cut_further(cutter *c, const box *b, int placement)
 }
 
 /* For a sample of the current run. */
-KF_ALWAYS_INLINE void cut_sample(cutter *c, box b, const kf_positions *positions, int64_t sample)
+KF_ALWAYS_INLINE void cut_sample(cutter *c, box b, int64_t sample)
 {
     const kf_window_plan *plan = &c->job->plan;
     kf_sample_run *run = &c->samples;
@@ -194,7 +196,7 @@ KF_ALWAYS_INLINE void cut_sample(cutter *c, box b, const kf_positions *positions
     b.free_offset = run->free_offset + sample * c->job->free_strides[run->axis];
     b.placed_offset = run->placed_offset + sample * c->placed->strides[run->axis];
     for (int k = 0; k < plan->placement_count; k++)
-        c->positions[k] = kf_position_of(&positions[k], sample);
+        c->positions[k] = kf_position_of(&c->readers[k], sample);
     cut(c, b, plan->placement_count - 1);
 }
 
@@ -226,16 +228,15 @@ __attribute__((noinline)) static void add_starts(batch *restrict b, const kf_pla
     b->outside |= outside;
 }
 
-/* Samples inside the tensor that reverse the same axes are one box at different places. Only the first is
- * cut. */
-static void cut_batch(cutter *c, box whole, const kf_positions *positions, const batch *b)
+/* Samples inside the tensor that reverse the same axes are one box at different places, which is cut once. */
+static void cut_batch(cutter *c, box whole, const batch *b)
 {
     const int64_t free_stride = c->job->free_strides[c->samples.axis],
                   placed_stride = c->placed->strides[c->samples.axis];
     for (uint64_t left = kf_low_bits(b->count); left;) {
         const int model = __builtin_ctzll(left);
         left &= left - 1;
-        cut_sample(c, whole, positions, b->first + model);
+        cut_sample(c, whole, b->first + model);
         uint64_t alike = b->outside >> model & 1 ? 0 : left & ~b->outside;
         for (int k = 0; k < c->job->plan.placement_count; k++)
             alike &= b->reversed[k] >> model & 1 ? b->reversed[k] : ~b->reversed[k];
@@ -250,16 +251,16 @@ static void cut_batch(cutter *c, box whole, const kf_positions *positions, const
     }
 }
 
-static void cut_batches(cutter *c, box whole, const kf_positions *positions)
+static void cut_batches(cutter *c, box whole)
 {
     const kf_window_plan *plan = &c->job->plan;
     for (int64_t first = 0; first < c->samples.count; first += KF_WORD_BITS) {
         batch b = {first, .count = kf_min(c->samples.count - first, KF_WORD_BITS)};
         for (int k = 0; k < plan->placement_count; k++) {
-            add_starts(&b, &plan->placements[k], positions[k].start);
-            b.reversed[k] = read_reversals(positions[k].reverse, first, b.count);
+            add_starts(&b, &plan->placements[k], c->readers[k].start);
+            b.reversed[k] = read_reversals(c->readers[k].reverse, first, b.count);
         }
-        cut_batch(c, whole, positions, &b);
+        cut_batch(c, whole, &b);
     }
 }
 
@@ -267,15 +268,14 @@ static void cut_samples(cutter *c, box whole)
 {
     const kf_window_plan *plan = &c->job->plan;
     const kf_sample_run *run = &c->samples;
-    kf_positions positions[KERF_MAX_RANK];
     for (int k = 0; k < plan->placement_count; k++)
-        positions[k] = kf_positions_from(plan, &plan->placements[k], run->index, run->axis);
+        c->readers[k] = kf_positions_from(plan, &plan->placements[k], run->index, run->axis);
     if (c->has_batches && run->count >= FEWEST_BATCHED_SAMPLES) {
-        cut_batches(c, whole, positions);
+        cut_batches(c, whole);
         return;
     }
     for (int64_t i = 0; i < run->count; i++)
-        cut_sample(c, whole, positions, i);
+        cut_sample(c, whole, i);
 }
 
 static void cut_tile(cutter *c)
@@ -301,8 +301,7 @@ static bool maps_rows(const kf_window_job *job, int64_t samples)
            rows * (job->plan.varying ? 1 : samples) >= FEWEST_MAPPED_ROWS;
 }
 
-/* A sample with a length of its own is seldom one box, and one whose position changes along a placed axis
- * never. */
+/* Whether every sample that lies inside the tensor is one box. */
 static bool samples_can_be_boxes(const kf_window_plan *plan)
 {
     for (const kf_placement *p = plan->placements; p < plan->placements + plan->placement_count; p++)

@@ -60,8 +60,7 @@ typedef struct row_pair {
     bool stores;
 } row_pair;
 
-/* Moves the listed elements from place on that are in the row whose bits start at first, and returns the
- * next. */
+/* Moves the listed elements of the row whose bits start at first, and returns the next place. */
 KF_ALWAYS_INLINE const uint16_t *move_row(row_pair pair, const uint16_t *place, const uint16_t *end,
                                           int64_t first, int64_t length, kf_axes along, numbering n,
                                           int width)

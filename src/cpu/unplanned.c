@@ -22,12 +22,13 @@ KF_ALWAYS_INLINE char *data_of(const kerf_value *value, kf_element *constant, ke
 }
 
 /* The loops count elements. Returns false if a copy has too many elements, or needs a third loop. */
-KF_ALWAYS_INLINE bool find_loops(kf_loop *inner, kf_loop *outer, const kerf_tensor *out, const kerf_tensor *x)
+KF_ALWAYS_INLINE bool find_loops(kf_loop *inner, kf_loop *outer, const kerf_tensor *out, const kerf_value *x)
 {
     *inner = *outer = (kf_loop){1, 0, 0};
     for (int axis = out->rank - 1; axis >= 0; axis--) {
-        const kf_loop next = {out->shape[axis], out->strides[axis],
-                              x ? kf_broadcast_stride(x, axis, out->rank) : 0};
+        const kf_loop next = {
+            out->shape[axis], out->strides[axis],
+            x->kind == KERF_VALUE_TENSOR ? kf_broadcast_stride(x->as.tensor, axis, out->rank) : 0};
         if (next.count == 1)
             continue;
         if (inner->count == 1)
@@ -57,13 +58,15 @@ KF_ALWAYS_INLINE void copy_grid(char *to, const char *from, kf_loop inner, kf_lo
 __attribute__((noinline)) static kerf_status copy_if_few(kerf_context *ctx, const kf_select_request *request)
 {
     const kerf_tensor *out = request->out;
-    const kerf_tensor *x = request->if_true.kind == KERF_VALUE_TENSOR ? request->if_true.as.tensor : NULL;
+    const kerf_value *x = &request->if_true;
     kf_loop inner, outer;
-    if (out->dtype == KERF_BIT || (x && (x->dtype == KERF_BIT || x->data == out->data)) ||
+    if (out->dtype == KERF_BIT ||
+        (x->kind == KERF_VALUE_TENSOR &&
+         (x->as.tensor->dtype == KERF_BIT || x->as.tensor->data == out->data)) ||
         !find_loops(&inner, &outer, out, x))
         return kf_engine_select(ctx, request);
     kf_element constant;
-    const char *from = data_of(&request->if_true, &constant, out->dtype);
+    const char *from = data_of(x, &constant, out->dtype);
     ctx->report.merged.rank = outer.count > 1 ? 2 : 1;
     ctx->report.merged.extents[0] = inner.count;
     ctx->report.merged.extents[1] = outer.count;
@@ -110,7 +113,7 @@ KF_ALWAYS_INLINE void find_row(kf_rows *row, const kerf_value *value, kf_element
     kf_set_rows(row, data_of(value, constant, dtype), 0, value->kind != KERF_VALUE_TENSOR);
 }
 
-/* As in small.c, the blend is described before the test runs. */
+/* The blend is described before the test runs, so that its loads need not wait for these stores. */
 __attribute__((noinline)) static kerf_status select_flat(kerf_context *ctx, const kf_select_request *request)
 {
     const kf_kernels *kernels = ctx->state;

@@ -11,7 +11,8 @@ __extension__ typedef __int128 exact;
 
 static bool reaches(const kf_edge *e, const int64_t *values, int line, int k)
 {
-    return (exact)e->index + k * e->slope + line * e->drift >= (exact)e->constant + values[line];
+    const int64_t index = e->index + k * e->slope + line * e->drift;
+    return index >= (exact)e->constant + values[line];
 }
 
 static void expect_edge(const kf_kernels *kernels, int64_t index, int64_t constant, const int64_t *values)

@@ -56,8 +56,7 @@ KF_ALWAYS_INLINE void list_word(uint16_t *list, uint64_t word, uint16_t first)
 #endif
 }
 
-/* The same for up to 64 words, which are numbered from first. Empty ones take no branch. Returns the list's
- * end. */
+/* The same for up to 64 words, numbered from first, with no branch on empty ones. Returns the list's end. */
 KF_ALWAYS_INLINE uint16_t *list_words(uint16_t *list, const uint64_t *words, int64_t count, int64_t first)
 {
     for (uint64_t occupied = occupied_words(words, count); occupied; occupied &= occupied - 1) {

@@ -94,8 +94,7 @@ KF_ALWAYS_INLINE void transpose_wide_block(block_rows to, int to_bytes, block_ro
     }
 }
 
-/* A move whose source is read upwards. Copying the whole move would wait for the stores that have just set
- * it. */
+/* A move whose source is read upwards. A copy of the move would wait for the stores that made it. */
 typedef struct transposition {
     const kf_move *move;
     char *to;
@@ -136,8 +135,7 @@ __attribute__((noinline)) static void transpose_elements(const transposition *t,
 
 KF_ALWAYS_INLINE void transpose_block(block_rows to, int to_bytes, block_rows from, int from_bytes, int width)
 {
-    /* Otherwise the compiler works out the address of every entry of the tables before the loops, and spills
-     * them. */
+    /* Keeps the compiler from working out the address of every entry of the tables, and spilling them. */
     __asm__("" : "+r"(from.offsets), "+r"(to.offsets), "+r"(from.first), "+r"(to.first));
     if (from_bytes == 16)
         transpose_narrow_block(to, to_bytes, from, width);

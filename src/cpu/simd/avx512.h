@@ -182,8 +182,7 @@ KF_ALWAYS_INLINE vec vec_pick(vec v, vec window, vec indices)
     return (vec)_mm512_mask_permutexvar_epi8((__m512i)v, picked, (__m512i)indices, (__m512i)window);
 }
 
-/* Places a row of up to 16 bytes on each side. Wider loads and stores would mostly reach into a second cache
- * line. */
+/* Wider loads and stores would mostly reach into a second cache line. */
 KF_ALWAYS_INLINE void vec_map16(char *to, const char *from, int64_t from_bytes, const kf_row_map *map)
 {
     const __m128i row = _mm_maskz_loadu_epi8((__mmask16)_bzhi_u32(UINT16_MAX, (unsigned)from_bytes), from);

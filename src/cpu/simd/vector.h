@@ -11,9 +11,8 @@
      vec_load_part   the first bytes of a vector, touching no others; likewise vec_store_part
      vec_zip         interleaves the low or high halves of each 16 bytes; at width 16, of the whole vectors
      vec_load_part16 one 16-byte part of a vector, replaced from memory
-     vec_store_row   stores the bytes whose bits are set, which are all unless STORES_GAPS; likewise
-   vec_store_part16 vec_stream      an aligned store that bypasses the cache if STREAMS, complete after
-   vec_fence
+     vec_store_row   the bytes whose bits are set, all unless STORES_GAPS; likewise vec_store_part16
+     vec_stream      an aligned store that bypasses the cache if STREAMS, complete after vec_fence
 
    Where COMPRESSES is not 0:
 
@@ -23,7 +22,11 @@
 
      vec_load_window the WINDOW_BYTES that one shuffle can draw on
      vec_pick        fills zero bytes from a window, wherever the index is not KF_NO_BYTE
-     vec_store_bytes stores just the bytes whose bits are set. Unless STORES_GAPS, those are the first few */
+     vec_store_bytes stores just the bytes whose bits are set. Unless STORES_GAPS, those are the first few
+
+   Where it is 64:
+
+     vec_map16       moves a row of up to 16 bytes by its map */
 #ifndef KERF_CPU_SIMD_VECTOR_H
 #define KERF_CPU_SIMD_VECTOR_H
 
