@@ -176,7 +176,10 @@ KF_ALWAYS_INLINE void splat_rows(const kf_move *move, int width)
                                    .pattern = vec_load_splat(m.ends.from + row * m.outer.from, width)};
         if (bytes < KF_LINE_BYTES)
             write_plainly(to, source, 0, bytes);
-        else
+        else if (bytes < TWO_LINES_BYTES) {
+            write_line(to, m.ends.to_ahead, source, 0);
+            write_line(to, m.ends.to_ahead, source, bytes - KF_LINE_BYTES);
+        } else
             write_run(to, &m.ends, source, bytes, width);
     }
 }

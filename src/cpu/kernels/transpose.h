@@ -167,11 +167,12 @@ KF_ALWAYS_INLINE void transpose_blocks(const transposition *t, int to_bytes, int
             from.first += row * width;
             to.first += column * width;
             to.stored = stored;
+            transpose_block(to, to_bytes, from, from_bytes, width);
+            /* Afterwards, or the block's own loads would queue behind these. */
             if (ends->from_ahead && j * width % KF_LINE_BYTES == 0)
                 prefetch_rows(from, to_bytes / width, ends->from_ahead);
             if (ends->to_ahead && i * width % KF_LINE_BYTES == 0)
                 prefetch_rows(to, from_bytes / width, ends->to_ahead);
-            transpose_block(to, to_bytes, from, from_bytes, width);
         }
     }
 }
