@@ -8,8 +8,6 @@ enum {
     FEW_ROWS = 16,
     /* and up to this many planes less than a schedule takes to make. */
     FEW_PLANES = 8,
-    /* Of an operand. Less is not worth a second thread. */
-    MOST_BYTES = 64 << 10,
     MOST_WORDS = 512
 };
 
@@ -42,7 +40,7 @@ static bool is_small(const kf_select_plan *plan, grid g)
         !(stride_of(layout, term->a, 0) || picks_rows(term, layout)))
         return false;
     for (const kf_operand *o = layout->operands; o < layout->operands + layout->operand_count; o++)
-        if (!o->width || g.length * g.rows * g.planes * o->width > MOST_BYTES ||
+        if (!o->width || g.length * g.rows * g.planes * o->width > KF_SMALL_BYTES ||
             (o->strides[0] != o->width && o->strides[0]))
             return false;
     return true;

@@ -2,14 +2,13 @@
 
 #include "core/geometry.h"
 #include "cpu/comparison.h"
+#include "cpu/small.h"
 #include "cpu/threads.h"
 #include "engine/engine.h"
 
 enum {
     /* Up to this many elements are copied one by one in less time than a route takes to plan. */
-    FEW_ELEMENTS = 48,
-    /* Even of the widest dtype, these are not worth a second thread. */
-    MOST_FLAT_ELEMENTS = 4096
+    FEW_ELEMENTS = 48
 };
 
 /* A tensor's first element, or a scalar's bits, which are then kept in constant. */
@@ -119,19 +118,22 @@ __attribute__((noinline)) static kerf_status select_flat(kerf_context *ctx, cons
     const kf_kernels *kernels = ctx->state;
     const kerf_tensor *out = request->out;
     const kerf_term *term = &request->condition->terms[0];
-    uint64_t words[MOST_FLAT_ELEMENTS / KF_WORD_BITS + 1];
+    uint64_t words[KF_SMALL_BYTES / KF_WORD_BITS + 1];
     kf_element constants[2];
     kf_blend blend;
     blend.out = (kf_rows){.first = out->data};
-    find_row(&blend.a, &request->if_true, &constants[0], out->dtype);
-    find_row(&blend.b, &request->if_false, &constants[1], out->dtype);
+    /* A branch that is the output goes second, where it can be kept. */
+    const bool swaps =
+        request->if_true.kind == KERF_VALUE_TENSOR && request->if_true.as.tensor->data == out->data;
+    find_row(&blend.a, swaps ? &request->if_false : &request->if_true, &constants[0], out->dtype);
+    find_row(&blend.b, swaps ? &request->if_true : &request->if_false, &constants[1], out->dtype);
     blend.bits = (kf_bit_rows){.words = words, .length = request->flat_count, .count = 1};
     blend.width = kf_width(out->dtype);
     blend.keeps = blend.b.first == out->data;
     blend.streams = false;
     if (!test_flat(&blend.bits, term, kernels))
         return kf_engine_select(ctx, request);
-    if (term->negated)
+    if (term->negated != swaps)
         blend.bits.flip = ~blend.bits.flip;
     ctx->report.merged.rank = 1;
     ctx->report.merged.extents[0] = request->flat_count;
@@ -140,13 +142,21 @@ __attribute__((noinline)) static kerf_status select_flat(kerf_context *ctx, cons
     return KERF_OK;
 }
 
+/* No term of a flat request is a band, so each has a tensor. */
+static bool is_small_and_flat(const kf_select_request *request)
+{
+    if (!request->flat_count || request->condition->count > 1)
+        return false;
+    const int64_t widest =
+        kf_max(kf_width(request->out->dtype), kf_width(request->condition->terms[0].a->dtype));
+    return request->flat_count * widest <= KF_SMALL_BYTES;
+}
+
 kerf_status kf_cpu_select_request(kerf_context *ctx, const kf_select_request *request)
 {
     if (request->strategy == KF_STAGED || request->strategy == KF_SWAPPED)
         return kf_engine_select(ctx, request);
     if (!request->condition)
         return copy_if_few(ctx, request);
-    const bool is_small = request->flat_count && request->flat_count <= MOST_FLAT_ELEMENTS;
-    return is_small && request->condition->count == 1 ? select_flat(ctx, request)
-                                                      : kf_engine_select(ctx, request);
+    return is_small_and_flat(request) ? select_flat(ctx, request) : kf_engine_select(ctx, request);
 }

@@ -23,12 +23,16 @@ KF_ALWAYS_INLINE void transpose_lanes(vec *v, int64_t count, int width)
 typedef struct block_rows {
     char *first;
     const int64_t *offsets;
+    int64_t ahead;   /* where to prefetch as each row is touched, or 0 */
     uint64_t stored; /* the bytes of a destination row that exist */
 } block_rows;
 
 KF_ALWAYS_INLINE const char *source_row(block_rows from, int64_t i)
 {
-    return from.first + from.offsets[i];
+    const char *row = from.first + from.offsets[i];
+    if (from.ahead)
+        prefetch(row, from.ahead);
+    return row;
 }
 
 KF_ALWAYS_INLINE void store_row(block_rows to, int64_t i, vec v, int part, int bytes)
@@ -36,6 +40,8 @@ KF_ALWAYS_INLINE void store_row(block_rows to, int64_t i, vec v, int part, int b
     if (to.offsets[i] == KF_NO_ROW)
         return;
     char *row = to.first + to.offsets[i];
+    if (to.ahead)
+        prefetch(row, to.ahead);
     if (bytes == VEC_BYTES)
         vec_store_row(row, to.stored, v);
     else
@@ -107,7 +113,7 @@ typedef struct transposition {
 KF_ALWAYS_INLINE block_rows rows_from(const kf_side *side, int64_t index, int64_t stride, const char *origin)
 {
     const int64_t turns = side->period == 1 ? index : (uint32_t)index / (uint32_t)side->period;
-    return (block_rows){(char *)origin + turns * stride, side->rows + (index - turns * side->period), 0};
+    return (block_rows){(char *)origin + turns * stride, side->rows + (index - turns * side->period), 0, 0};
 }
 
 /* For columns [first, last) that no block fits. */
@@ -167,11 +173,13 @@ KF_ALWAYS_INLINE void transpose_blocks(const transposition *t, int to_bytes, int
             from.first += row * width;
             to.first += column * width;
             to.stored = stored;
+            from.ahead = from_bytes == KF_LINE_BYTES ? ends->from_ahead : 0;
+            to.ahead = to_bytes == KF_LINE_BYTES ? ends->to_ahead : 0;
             transpose_block(to, to_bytes, from, from_bytes, width);
-            /* Afterwards, or the block's own loads would queue behind these. */
-            if (ends->from_ahead && j * width % KF_LINE_BYTES == 0)
+            /* Shorter rows share a line among several blocks, of which the first prefetches it. */
+            if (from_bytes < KF_LINE_BYTES && ends->from_ahead && j * width % KF_LINE_BYTES == 0)
                 prefetch_rows(from, to_bytes / width, ends->from_ahead);
-            if (ends->to_ahead && i * width % KF_LINE_BYTES == 0)
+            if (to_bytes < KF_LINE_BYTES && ends->to_ahead && i * width % KF_LINE_BYTES == 0)
                 prefetch_rows(to, from_bytes / width, ends->to_ahead);
         }
     }
