@@ -251,7 +251,8 @@ static void cut_batch(cutter *c, box whole, const batch *b)
     }
 }
 
-static void cut_batches(cutter *c, box whole)
+/* Returns how many samples it has cut. It gives up at a batch of which over a quarter lie outside. */
+static int64_t cut_batches(cutter *c, box whole)
 {
     const kf_window_plan *plan = &c->job->plan;
     for (int64_t first = 0; first < c->samples.count; first += KF_WORD_BITS) {
@@ -260,8 +261,11 @@ static void cut_batches(cutter *c, box whole)
             add_starts(&b, &plan->placements[k], c->readers[k].start);
             b.reversed[k] = read_reversals(c->readers[k].reverse, first, b.count);
         }
+        if (4 * (int64_t)__builtin_popcountll(b.outside) > b.count)
+            return first;
         cut_batch(c, whole, &b);
     }
+    return c->samples.count;
 }
 
 static void cut_samples(cutter *c, box whole)
@@ -270,11 +274,8 @@ static void cut_samples(cutter *c, box whole)
     const kf_sample_run *run = &c->samples;
     for (int k = 0; k < plan->placement_count; k++)
         c->readers[k] = kf_positions_from(plan, &plan->placements[k], run->index, run->axis);
-    if (c->has_batches && run->count >= FEWEST_BATCHED_SAMPLES) {
-        cut_batches(c, whole);
-        return;
-    }
-    for (int64_t i = 0; i < run->count; i++)
+    const bool has_batches = c->has_batches && run->count >= FEWEST_BATCHED_SAMPLES;
+    for (int64_t i = has_batches ? cut_batches(c, whole) : 0; i < run->count; i++)
         cut_sample(c, whole, i);
 }
 

@@ -2,7 +2,7 @@
 
 enum {
     /* Moving one element takes about as long as putting this many bytes through a buffer, */
-    BUFFERED_BYTES = KF_LINE_BYTES,
+    BUFFERED_BYTES = 2 * KF_LINE_BYTES,
     /* or as blending this many where they lie. */
     DIRECT_BYTES = 3 * KF_LINE_BYTES,
     /* or as copying this many cells one after another. */
