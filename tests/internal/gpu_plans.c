@@ -4,6 +4,7 @@
 #include "internal/views.h"
 #include "plan/gpu/bit_tile_parameters.h"
 #include "plan/gpu/schedule.h"
+#include "plan/gpu/tile_parameters.h"
 
 __extension__ typedef unsigned __int128 uint128;
 
@@ -75,14 +76,46 @@ static const char *schedule_flip(kerf_dtype dtype, int64_t length, const kerf_co
                     view_at(X + 8 * length, dtype, SHAPE(rows, length), STRIDES(length, -1)));
 }
 
-Test(gpu_plan, short_rows_go_by_columns_and_whole_sectors_by_rows)
+Test(gpu_plan, short_rows_go_by_tiles_or_columns_and_whole_sectors_by_rows)
 {
     const kerf_tensor mask = view_at(MASK, KERF_BOOL, SHAPE(1), NULL);
     const kerf_condition c = kerf_if_mask(&mask);
-    cr_expect_str_eq(schedule_flip(KERF_U8, 3, &c), "mask columns");
+    cr_expect_str_eq(schedule_flip(KERF_U8, 3, &c), "mask tiles");
     cr_expect_str_eq(schedule_flip(KERF_F32, 35, &c), "mask columns");
     cr_expect_str_eq(schedule_flip(KERF_F32, 64, &c), "mask fill rows");
     cr_expect_str_eq(schedule_flip(KERF_U8, 1001, &c), "mask fill rows");
+}
+
+static const char *schedule_padding(kerf_dtype dtype, int64_t length)
+{
+    const int64_t rows = (1 << 24) / length;
+    const kerf_tensor mask = view_at(MASK, KERF_BOOL, SHAPE(length), NULL);
+    const kerf_condition c = kerf_if_mask(&mask);
+    return schedule(view_at(0, dtype, SHAPE(rows, length), NULL), &h100, &c,
+                    view_at(X, dtype, SHAPE(rows, length), NULL));
+}
+
+Test(gpu_plan, ragged_rows_are_joined_if_only_the_condition_has_them)
+{
+    cr_expect_str_eq(schedule_padding(KERF_BF16, 197), "mask joined rows");
+    cr_expect_str_eq(schedule_padding(KERF_BF16, 192), "mask fill rows");
+    cr_expect_str_eq(schedule_padding(KERF_BF16, 50257), "mask fill rows");
+    cr_expect(((const kf_gpu_rows *)launch.block)->congruent);
+}
+
+static const kf_gpu_bounds *bounds_of_transpose(int64_t side)
+{
+    cr_assert_str_eq(schedule_transpose(side, &h100, NULL), "copy tiles");
+    return &((const kf_gpu_tiles *)launch.block)->bounds;
+}
+
+Test(gpu_plan, tiles_overlap_only_where_rows_are_not_aligned)
+{
+    const kf_gpu_bounds *bounds = bounds_of_transpose(4096);
+    cr_expect_eq(bounds->run_bytes, bounds->advance_bytes);
+    bounds = bounds_of_transpose(4097);
+    cr_expect_eq(bounds->run_bytes - bounds->advance_bytes, KF_VECTOR_BYTES - (int)sizeof(float));
+    cr_expect_eq(bounds->cut_mask, KF_VECTOR_BYTES - 1);
 }
 
 static const char *schedule_erasure(kerf_dtype dtype, kerf_condition c)
@@ -98,8 +131,8 @@ Test(gpu_plan, a_fill_in_place_takes_the_box_kernel_only_where_testing_would_bou
     const kerf_condition box = kerf_and(kerf_if_band(1, low, high), kerf_if_band(2, low, high));
     cr_expect_str_eq(schedule_erasure(KERF_U8, kerf_if_tril(0)), "fill box");
     cr_expect_str_eq(schedule_erasure(KERF_BF16, box), "fill box");
-    cr_expect_str_eq(schedule_erasure(KERF_BF16, kerf_if_tril(0)), "band fill rows");
-    cr_expect_str_eq(schedule_erasure(KERF_F32, box), "band fill rows");
+    cr_expect_str_eq(schedule_erasure(KERF_BF16, kerf_if_tril(0)), "band fill rows, cuts first");
+    cr_expect_str_eq(schedule_erasure(KERF_F32, box), "band fill rows, cuts first");
 }
 
 Test(gpu_plan, a_small_call_is_one_block_with_small_parameters_and_a_middling_one_fills_the_device)

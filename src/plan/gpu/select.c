@@ -65,15 +65,16 @@ static bool suits_tiles(const kf_select_plan *plan, const traits *t)
         return t->outer ? narrow && (t->gathered || has_short_rows(t)) : t->transposed || has_short_rows(t);
     if (plan->terms[0].kind == KF_TERM_MASK)
         return narrow && (t->transposed ? t->ragged : t->row_bytes < KF_MASKED_ROW_BYTES);
-    return t->transposed || (t->stepped && t->widest < KF_VECTOR_BYTES) || (t->gathered && narrow) ||
-           (has_short_rows(t) && plan->layout.operands[KF_OUT].width <= 2 && (narrow || !t->outer));
+    return t->widest < KF_VECTOR_BYTES &&
+           (t->transposed || t->stepped || (t->gathered && narrow) ||
+            (has_short_rows(t) && plan->layout.operands[KF_OUT].width <= 2 && (narrow || !t->outer)));
 }
 
 /* Only rows ask in advance for the sectors that gaps in the output cut. */
 static bool suits_columns(const traits *t)
 {
     const bool has_gaps = t->run_bytes == t->row_bytes;
-    return t->transposed || !has_gaps || t->widest < 4 || t->row_bytes < KF_SECTOR_BYTES;
+    return t->transposed || t->outer || !has_gaps || t->widest < 4 || t->row_bytes < KF_SECTOR_BYTES;
 }
 
 /* Returns false if plain rows are best. */

@@ -103,7 +103,7 @@ static bool choose_columns(kf_column_choice *columns, const kf_window_plan *plan
     };
     /* Placing a column takes too long for a few elements. */
     return kf_choose_columns(columns, &inside, &terms) &&
-           (!plan->varying || columns->group >= KF_SHORTEST_COLUMN || inside.extents[0] < KF_SHORTEST_COLUMN);
+           (!plan->varying || columns->group >= KF_SHORTEST_COLUMN);
 }
 
 static const kf_operand *position_operand(const kf_window_plan *plan, int operand)
