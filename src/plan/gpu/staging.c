@@ -1,7 +1,5 @@
 #include "plan/gpu/staging.h"
 
-#include "plan/gpu/tuning.h"
-
 static int unit_shift(const kf_staging *s)
 {
     return s->operand->width ? 0 : 3;
@@ -73,9 +71,9 @@ static int64_t pitch_for(int64_t size, int64_t stride, int64_t unit)
    longer on an H100. */
 int64_t kf_place_staging(kf_staging *s, const kf_tile *tile, int64_t first_byte)
 {
-    const int64_t chunk = chunk_of(s), unit = s->is_output ? chunk : KF_PITCH_BYTES << unit_shift(s);
+    const int64_t chunk = chunk_of(s), unit = s->is_output ? chunk : KF_SECTOR_BYTES << unit_shift(s);
     kf_find_runs(s, tile);
-    s->place = (first_byte + (-first_byte & (KF_PLACE_BYTES - 1))) << unit_shift(s);
+    s->place = (first_byte + (-first_byte & (KF_SECTOR_BYTES - 1))) << unit_shift(s);
     s->chunks_in_run = kf_divide_up(longest_lead(s, tile) + s->run, chunk);
     int64_t size = s->chunks_in_run * chunk;
     for (int k = s->run_count; k < s->count; k++) {

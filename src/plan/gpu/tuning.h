@@ -84,11 +84,9 @@ enum {
     KF_MASKED_ROW_BYTES = 24,
     KF_CONCAT_ROW_BYTES = 3072,
     KF_MIRRORED_BYTES = 8192, /* the most that a tile holds whole, to flip it in place */
-    KF_PITCH_BYTES = 32,
-    KF_PLACE_BYTES = 128,
-    KF_RESIDENT_TILES = 6, /* in a multiprocessor, so that some load while others store */
+    KF_RESIDENT_TILES = 5,    /* in a multiprocessor, so that some load while others store */
     KF_TILE_ELEMENTS = 16384,
-    KF_RUN_BYTES = 48, /* take as long as starting a run does */
+    KF_RUN_BYTES = 16, /* take as long as starting a run does */
 
     /* The rows of a window whose positions change along the cross axis meet in the cache, if they lie at most
        this many elements apart. */
