@@ -6,12 +6,14 @@
 #include "plan/gpu/tile_encoder.h"
 #include "plan/gpu/tuning.h"
 
-/* Whether one destination carries on from another along an axis. */
+/* Whether one destination carries on from another, along an axis that could be part of a short row. */
 static bool follows(const kerf_tensor *next, const kerf_tensor *whole, int axis)
 {
-    const int64_t bytes = whole->shape[axis] * whole->strides[axis] * kf_width(whole->dtype);
+    const int64_t stride = whole->strides[axis];
     bool alike = next->dtype == whole->dtype && next->rank == whole->rank && next->shape[axis] > 0 &&
-                 bytes > 0 && (uintptr_t)next->data - (uintptr_t)whole->data == (uint64_t)bytes;
+                 stride > 0 && stride <= KF_CONCAT_ROW_BYTES &&
+                 (uintptr_t)next->data - (uintptr_t)whole->data ==
+                     (uint64_t)(whole->shape[axis] * stride) * kf_width(whole->dtype);
     for (int k = 0; alike && k < whole->rank; k++)
         alike = next->strides[k] == whole->strides[k] && (k == axis || next->shape[k] == whole->shape[k]);
     return alike;
@@ -21,7 +23,7 @@ static bool follows(const kerf_tensor *next, const kerf_tensor *whole, int axis)
 static int join_destinations(kerf_tensor *whole, const kf_window_request *requests, int count)
 {
     *whole = *requests[0].out;
-    int axis = whole->rank - 1;
+    int axis = kf_is_empty(whole->rank, whole->shape) ? KF_NO_AXIS : whole->rank - 1;
     while (axis >= 0 && !follows(requests[1].out, whole, axis))
         axis--;
     for (int i = 0; axis >= 0 && i < count; i++) {
@@ -29,7 +31,7 @@ static int join_destinations(kerf_tensor *whole, const kf_window_request *reques
             return KF_NO_AXIS;
         whole->shape[axis] += i > 0 ? requests[i].out->shape[axis] : 0;
     }
-    return axis >= 0 && !kf_is_empty(whole->rank, whole->shape) ? axis : KF_NO_AXIS;
+    return axis;
 }
 
 /* The operands are the whole and then the parts' sources, each from its own first element. Returns the axis

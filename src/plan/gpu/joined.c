@@ -22,11 +22,11 @@ int kf_joinable_axes(const kf_select_plan *plan)
     if (out->width == 0 || out->strides[0] != out->width || kf_layout_count(layout) > INT32_MAX - KF_GROUP)
         return 1;
     const kf_axes walkable = plan->if_false.operand == KF_OUT ? kf_walkable_axes(plan) : 0;
-    int axes = 1;
-    while (axes < layout->rank && data_continues(plan, axes) &&
-           !(kf_has_axis(walkable, axes) && out->strides[axes] >= KF_WALKED_ROW_BYTES))
-        axes++;
-    return axes;
+    int next = 1;
+    while (next < layout->rank && data_continues(plan, next) &&
+           !(kf_has_axis(walkable, next) && out->strides[next] >= KF_WALKED_ROW_BYTES))
+        next++;
+    return next;
 }
 
 /* The operands of the condition keep the strides of the first axis, which mean nothing. */

@@ -70,11 +70,25 @@ static bool suits_tiles(const kf_select_plan *plan, const traits *t)
             (has_short_rows(t) && plan->layout.operands[KF_OUT].width <= 2 && (narrow || !t->outer)));
 }
 
-/* Only rows ask in advance for the sectors that gaps in the output cut. */
-static bool suits_columns(const traits *t)
+static bool has_limit_tensor(const kf_select_plan *plan)
 {
+    for (const kf_term *term = plan->terms; term < plan->terms + plan->term_count; term++)
+        if (term->kind == KF_TERM_BAND &&
+            (term->as.band.low.tensor != KF_NO_OPERAND || term->as.band.high.tensor != KF_NO_OPERAND))
+            return true;
+    return false;
+}
+
+/* A column may have to read a band's limit for each element, which narrow ones leave no time for. And only
+   rows ask in advance for the sectors that gaps in the output cut. */
+static bool suits_columns(const kf_select_plan *plan, const traits *t)
+{
+    if (t->transposed || t->outer)
+        return true;
+    if (plan->layout.operands[KF_OUT].width <= 2 && has_limit_tensor(plan))
+        return plan->layout.extents[0] < KF_LONG_AXIS;
     const bool has_gaps = t->run_bytes == t->row_bytes;
-    return t->transposed || t->outer || !has_gaps || t->widest < 4 || t->row_bytes < KF_SECTOR_BYTES;
+    return !has_gaps || t->widest < 4 || t->row_bytes < KF_SECTOR_BYTES;
 }
 
 /* Returns false if plain rows are best. */
@@ -88,7 +102,7 @@ static bool schedule_large(kf_launch *launch, const kf_select_plan *plan, const 
     if ((suits_joining(plan, &t) && kf_gpu_schedule_joined(launch, plan, gpu)) ||
         (suits_tiles(plan, &t) && kf_gpu_schedule_tiles(launch, plan, gpu)))
         return true;
-    return has_rows && suits_columns(&t) && kf_gpu_schedule_columns(launch, plan);
+    return has_rows && suits_columns(plan, &t) && kf_gpu_schedule_columns(launch, plan);
 }
 
 void kf_gpu_schedule_select(kf_launch *launch, const kf_select_plan *plan, const kf_gpu *gpu)

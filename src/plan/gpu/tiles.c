@@ -19,8 +19,8 @@ static bool list_operands(tile_operands *o, const kf_select_plan *plan)
         return true;
     o->term = plan->terms[0];
     kf_turn_relation(&o->term);
-    o->numbers[KF_TILE_LEFT] = o->term.a;
-    o->numbers[KF_TILE_RIGHT] = o->term.b;
+    o->numbers[KF_TILE_LEFT] = (int)o->term.a;
+    o->numbers[KF_TILE_RIGHT] = (int)o->term.b;
     o->count = o->term.kind == KF_TERM_MASK ? KF_TILE_RIGHT : KF_TILE_OPERANDS;
     return plan->term_count == 1 &&
            (o->term.kind == KF_TERM_MASK || (o->term.kind == KF_TERM_COMPARE && !o->term.magnitude));
@@ -90,13 +90,13 @@ static bool encode(kf_launch *launch, const kf_select_plan *plan, const tile_ope
 static bool schedule(kf_launch *launch, const kf_select_plan *plan, kf_tiling *t, const kf_gpu *gpu)
 {
     static const struct {
-        kf_kernel kernel;
         const char *name;
+        kf_kernel kernel;
         kf_link room;
     } kernels[] = {
-        [KF_TILE_FALSE] = {KF_KERNEL_COPY_TILES, "copy tiles", KF_MEDIUM_BLOCK},
-        [KF_TILE_RIGHT] = {KF_KERNEL_MASK_TILES, "mask tiles", KF_LARGE_BLOCK},
-        [KF_TILE_OPERANDS] = {KF_KERNEL_COMPARE_TILES, "compare tiles", KF_LARGE_BLOCK},
+        [KF_TILE_FALSE] = {"copy tiles", KF_KERNEL_COPY_TILES, KF_MEDIUM_BLOCK},
+        [KF_TILE_RIGHT] = {"mask tiles", KF_KERNEL_MASK_TILES, KF_LARGE_BLOCK},
+        [KF_TILE_OPERANDS] = {"compare tiles", KF_KERNEL_COMPARE_TILES, KF_LARGE_BLOCK},
     };
     tile_operands o;
     if (!list_operands(&o, plan) || !begin_tiling(t, &o, &plan->layout) || !kf_shape_tile(t, gpu))
