@@ -10,6 +10,12 @@ static int64_t chunk_of(const kf_staging *s)
     return KF_VECTOR_BYTES << unit_shift(s);
 }
 
+/* Rounds up. The unit is a power of two. */
+static int64_t units_in(int64_t size, int64_t unit)
+{
+    return (size + unit - 1) >> kf_log2_up((uint64_t)unit);
+}
+
 bool kf_begin_staging(kf_staging *s, const kf_layout *layout, const kf_operand *tensor, bool is_output)
 {
     s->operand = tensor;
@@ -64,7 +70,7 @@ static int64_t longest_lead(kf_staging *s, const kf_tile *tile)
 static int64_t pitch_for(int64_t size, int64_t stride, int64_t unit)
 {
     const int64_t spare = stride & (unit - 1), rounds_up = 2 * spare > unit;
-    return (((kf_divide_up(size, unit) + rounds_up) | 1) - rounds_up) * unit + spare;
+    return (((units_in(size, unit) + rounds_up) | 1) - rounds_up) * unit + spare;
 }
 
 /* Chunks must stay aligned. An input's also keep their places in sectors, without which a fetch took 10%
@@ -74,7 +80,7 @@ int64_t kf_place_staging(kf_staging *s, const kf_tile *tile, int64_t first_byte)
     const int64_t chunk = chunk_of(s), unit = s->is_output ? chunk : KF_SECTOR_BYTES << unit_shift(s);
     kf_find_runs(s, tile);
     s->place = (first_byte + (-first_byte & (KF_SECTOR_BYTES - 1))) << unit_shift(s);
-    s->chunks_in_run = kf_divide_up(longest_lead(s, tile) + s->run, chunk);
+    s->chunks_in_run = units_in(longest_lead(s, tile) + s->run, chunk);
     int64_t size = s->chunks_in_run * chunk;
     for (int k = s->run_count; k < s->count; k++) {
         const int axis = s->axes[k];

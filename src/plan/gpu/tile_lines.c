@@ -60,24 +60,29 @@ static void cut_lines(kf_lines *lines, const kf_line_work *work, int first, int 
 /* How many turns the first warp takes over one access, near enough. */
 static int turns_of(const kf_staging *s, const kf_traversal *starts)
 {
-    int32_t offsets[KF_WARP], latest[BANKS];
-    int turns[BANKS] = {0}, most = 1;
+    uint32_t latest[BANKS];
+    int32_t offsets[KF_WARP];
+    uint8_t turns[BANKS] = {0}, most = 1;
     list_offsets(offsets, starts, s->extents, s->strides);
+    memset(latest, 0xFF, sizeof latest);
     for (int lane = 0; lane < KF_WARP; lane++) {
-        const int32_t word = offsets[lane] / BANK_BYTES >> (s->operand->width ? 0 : 3), bank = word % BANKS;
-        turns[bank] += turns[bank] == 0 || latest[bank] != word;
+        const uint32_t word = (uint32_t)offsets[lane] / BANK_BYTES >> (s->operand->width ? 0 : 3),
+                       bank = word % BANKS;
+        turns[bank] += latest[bank] != word;
         latest[bank] = word;
         most = turns[bank] > most ? turns[bank] : most;
     }
     return most;
 }
 
-static int64_t cost_of(const kf_lines *lines, const kf_line_work *work)
+/* Stops counting conflicts at the cost to beat. */
+static int64_t cost_of(const kf_lines *lines, const kf_line_work *work, int64_t to_beat)
 {
-    int64_t step = 0;
-    for (int i = 0; i < work->count; i++)
-        step += 1 + turns_of(work->stagings[i], &lines->starts);
-    return kf_divide_up(lines->line_count, KF_WARP) * (LINE_COST + lines->step_count * step);
+    const int64_t warps = kf_divide_up(lines->line_count, KF_WARP);
+    int64_t cost = warps * (LINE_COST + 2 * lines->step_count * work->count);
+    for (int i = 0; i < work->count && cost < to_beat; i++)
+        cost += warps * lines->step_count * (turns_of(work->stagings[i], &lines->starts) - 1);
+    return cost;
 }
 
 /* The first axis of the transposed input that has most runs, or KF_NO_AXIS. */
@@ -102,7 +107,7 @@ void kf_choose_lines(kf_lines *lines, const kf_line_work *work)
         for (int i = 0; i <= (leaders[1] != KF_NO_AXIS); i++) {
             kf_lines tried;
             cut_lines(&tried, work, first, leaders[i]);
-            const int64_t cost = cost_of(&tried, work);
+            const int64_t cost = cost_of(&tried, work, least);
             if (cost < least) {
                 least = cost;
                 *lines = tried;

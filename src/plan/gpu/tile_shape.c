@@ -5,6 +5,7 @@
 
 enum {
     MOST_SHARED_BYTES = 48 << 10, /* that a block gets without asking */
+    ELEMENT_BYTES = 96,           /* that an element takes there if it is a run of its own */
     RESERVED_BYTES = 1 << 10      /* which the system takes for each block besides */
 };
 
@@ -13,12 +14,6 @@ static void place_all(kf_tiling *t)
     t->shared_bytes = sizeof((kf_gpu_tiles *)0)->constants;
     for (int i = 0; i < t->count; i++)
         t->shared_bytes = kf_place_staging(&t->stagings[i], &t->tile, t->shared_bytes);
-}
-
-static void set_extent(kf_tiling *t, int axis, int64_t extent)
-{
-    t->tile.extents[axis] = t->tile.advances[axis] = extent;
-    place_all(t);
 }
 
 /* The OR of all that decides where the output's runs start, if tiles do not overlap. */
@@ -59,6 +54,8 @@ static int axis_to_grow(kf_tiling *t)
     for (int axis = 0; !open && axis < t->layout->rank; axis++)
         open = (kf_axes)(t->tile.extents[axis] < t->layout->extents[axis]) << axis;
     open |= kf_open_axes(t);
+    if (!kf_later_axes(open))
+        return open ? kf_first_axis(open) : KF_NO_AXIS;
     int best = KF_NO_AXIS;
     float most = 0;
     for (; open; open = kf_later_axes(open)) {
@@ -82,6 +79,17 @@ static int64_t granule_of(int64_t extent)
     return kf_clamp((int64_t)1 << kf_log2_up((uint64_t)extent + 1) >> 3, 1, KF_GROUP);
 }
 
+/* Sets an extent. Returns whether the tile then has at most so many bytes and elements. */
+static bool fits_with(kf_tiling *t, int axis, int64_t extent, int64_t bytes, int64_t elements)
+{
+    t->tile.extents[axis] = t->tile.advances[axis] = extent;
+    const int64_t volume = kf_product(t->layout->rank, t->tile.extents);
+    if (volume * t->count * ELEMENT_BYTES <= bytes || volume > elements)
+        return volume <= elements;
+    place_all(t);
+    return t->shared_bytes <= bytes;
+}
+
 static void grow(kf_tiling *t, const kf_gpu *gpu)
 {
     const kf_layout *layout = t->layout;
@@ -92,11 +100,10 @@ static void grow(kf_tiling *t, const kf_gpu *gpu)
     for (int axis; (axis = axis_to_grow(t)) != KF_NO_AXIS;) {
         const int64_t before = t->tile.extents[axis], doubled = doubled_extent(t, axis);
         const int64_t quarter = kf_max(before / 4, 1);
-        set_extent(t, axis, doubled);
-        while (t->tile.extents[axis] > before &&
-               (t->shared_bytes > room || kf_product(layout->rank, t->tile.extents) > most))
-            set_extent(t, axis, (t->tile.extents[axis] - 1) / quarter * quarter);
-        if (t->tile.extents[axis] < doubled)
+        int64_t extent = doubled;
+        while (!fits_with(t, axis, extent, room, most) && extent > before)
+            extent = (extent - 1) / quarter * quarter;
+        if (extent < doubled)
             return;
     }
 }
