@@ -135,6 +135,42 @@ Test(gpu_plan, a_fill_in_place_takes_the_box_kernel_only_where_testing_would_bou
     cr_expect_str_eq(schedule_erasure(KERF_F32, box), "band fill rows, cuts first");
 }
 
+static const char *schedule_heads(int64_t heads)
+{
+    const kerf_tensor x = view_at(0, KERF_BF16, SHAPE(64, heads, 256, 1024), NULL);
+    const kerf_tensor mask = view_at(MASK, KERF_BOOL, SHAPE(64, 1, 256, 1024), NULL);
+    const kerf_condition c = kerf_if_mask(&mask);
+    return schedule(x, &h100, &c, x);
+}
+
+/* After one walk over four heads comes the next batch, which has another mask. */
+Test(gpu_plan, cuts_go_first_only_if_several_walks_share_the_condition)
+{
+    cr_expect_str_eq(schedule_heads(32), "mask fill rows, cuts first");
+    cr_expect_str_eq(schedule_heads(4), "mask fill rows");
+}
+
+/* Copies into three columns and into the next one, whose rows lie some elements apart. */
+static bool is_concatenation(int64_t first_column, int64_t row_stride)
+{
+    const int64_t rows = 1 << 20;
+    const kerf_tensor outs[] = {view_at(0, KERF_U8, SHAPE(rows, 3), STRIDES(4, 1)),
+                                view_at(first_column, KERF_U8, SHAPE(rows, 1), STRIDES(row_stride, 1))};
+    const kerf_tensor parts[] = {view_at(X, KERF_U8, SHAPE(rows, 3), NULL),
+                                 view_at(MASK, KERF_U8, SHAPE(rows, 1), NULL)};
+    const kf_window_request requests[] = {{.out = &outs[0], .source = &parts[0], .writes = true},
+                                          {.out = &outs[1], .source = &parts[1], .writes = true}};
+    kf_layout layout;
+    return kf_gpu_schedule_concat(&launch, &layout, requests, 2, &h100);
+}
+
+Test(gpu_plan, copies_share_a_tile_only_if_their_destinations_make_one_tensor)
+{
+    cr_expect(is_concatenation(3, 4));
+    cr_expect_not(is_concatenation(3, 8));
+    cr_expect_not(is_concatenation(7, 4));
+}
+
 Test(gpu_plan, a_small_call_is_one_block_with_small_parameters_and_a_middling_one_fills_the_device)
 {
     const kerf_tensor mask = view_at(MASK, KERF_BOOL, SHAPE(1), NULL);
