@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cuda/kernels/vector.cuh"
+#include "plan/gpu/count_parameters.h"
 
 extern "C" {
 #include "cuda/executor.h"

@@ -3,6 +3,7 @@
 #define KERF_CUDA_KERNELS_TEAMS_CUH
 
 #include "cuda/kernels/truths.cuh"
+#include "plan/gpu/count_parameters.h"
 
 namespace kerf
 {

@@ -4,6 +4,7 @@
 
 #include "cuda/kernels/compare.cuh"
 #include "cuda/kernels/group.cuh"
+#include "plan/gpu/count_parameters.h"
 
 namespace kerf
 {

@@ -1,3 +1,4 @@
+#include "plan/gpu/count_parameters.h"
 #include "plan/gpu/schedule.h"
 #include "plan/gpu/select.h"
 #include "plan/gpu/tuning.h"

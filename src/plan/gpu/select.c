@@ -1,5 +1,4 @@
-/* Chooses how a select goes. The rules were fitted to an H100's random sweep, and a wrong choice costs only
- * speed. */
+/* Chooses how a select goes. The rules were fitted to an H100's sweep. A wrong choice costs only speed. */
 #include "plan/gpu/select.h"
 
 #include "plan/gpu/schedule.h"

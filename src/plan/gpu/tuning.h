@@ -7,8 +7,8 @@ enum {
     KF_BUSY_WARPS = 32,
 
     /* The longest walks: of a select, of a window, and over interleaved channels. Each leaves a
-       multiprocessor at least KF_WALKING_WARPS. An in-place causal mask took 1.39, 1.28 and 1.33 times the
-       limit with walks of 2, 4 and 8. */
+       multiprocessor at least KF_WALKING_WARPS. With walks of 2, 4 and 8, a padding mask in place
+       took 1.48, 1.28 and 1.24 times the limit, and a causal one 1.02, 1.06 and 1.10. */
     KF_SELECT_WALK = 4,
     KF_WINDOW_WALK = 2,
     KF_CHANNEL_WALK = 8,
@@ -47,8 +47,7 @@ enum {
     /* Groups start at sectors in rows of at least this many bytes. */
     KF_SECTORED_ROW_BYTES = 128,
 
-    /* An outer comparison walks this far down its column, and takes ragged rows if it can go the second
-       figure. */
+    /* The longest walk of an outer comparison down its column, and the shortest that repays ragged rows. */
     KF_OUTER_WALK = 16,
     KF_SHORTEST_OUTER_WALK = 3,
 
@@ -61,32 +60,29 @@ enum {
      */
     KF_LARGE_ELEMENTS = 2048,
 
-    /* Rows are joined from this many elements and bytes, since each row that a group meets is another test;
-       and up to the next two figures, the second in place. There, an axis whose stride is past the last is
-       walked instead.
+    /* The rows that are joined. Each that a group meets is another test, and long ones have few ends anyway.
      */
     KF_SHORTEST_JOINED_ROW = 6,
     KF_SHORTEST_JOINED_BYTES = 16,
     KF_LONGEST_JOINED_BYTES = 400,
-    KF_LONGEST_KEPT_BYTES = 1024,
-    KF_WALKED_ROW_BYTES = 2048,
+    KF_LONGEST_KEPT_BYTES = 1024, /* the same, in place */
+    KF_WALKED_ROW_BYTES = 2048,   /* from here on, an axis is left for a walk if it can be */
 
     /* Cut sectors go first in rows of at least this length, if one test serves this many walks. That took a
        bf16 triangle from 1.27 times the limit to 1.12, but one with rows of 77 f32 from 1.8 to 2.2. */
     KF_CUT_ROW_BYTES = 1024,
     KF_CUT_WALKS = 4,
 
-    /* Tiles need runs of this length in the output. They take rows that are shorter than the next figures: if
-       they are whole sectors, if not, under a mask, and in a concatenation. */
-    KF_TILED_RUN_BYTES = 256,
+    /* Tiles take rows that are shorter than these. */
     KF_SHORT_ROW_BYTES = 64,
-    KF_RAGGED_ROW_BYTES = 400,
-    KF_MASKED_ROW_BYTES = 24,
-    KF_CONCAT_ROW_BYTES = 3072,
-    KF_MIRRORED_BYTES = 8192, /* the most that a tile holds whole, to flip it in place */
-    KF_RESIDENT_TILES = 5,    /* in a multiprocessor, so that some load while others store */
-    KF_TILE_ELEMENTS = 16384,
-    KF_RUN_BYTES = 16, /* take as long as starting a run does */
+    KF_RAGGED_ROW_BYTES = 400,  /* if they cut sectors */
+    KF_MASKED_ROW_BYTES = 24,   /* under a mask, since rows can skip what it discards */
+    KF_CONCAT_ROW_BYTES = 3072, /* in a concatenation */
+    KF_MIRRORED_BYTES = 8192,   /* with all the axes that are flipped in place */
+    KF_TILED_RUN_BYTES = 256,   /* the least in the output. Shorter runs are mostly ends */
+    KF_RESIDENT_TILES = 5,      /* in a multiprocessor, so that some load while others store */
+    KF_TILE_ELEMENTS = 16384,   /* at most: two lines for each thread */
+    KF_RUN_BYTES = 16,          /* take as long as starting a run does */
 
     /* The rows of a window whose positions change along the cross axis meet in the cache, if they lie at most
        this many elements apart. */
