@@ -8,6 +8,7 @@
 #include "job/check.h"
 #include "job/traffic.h"
 #include "measure.h"
+#include "support/levels.h"
 
 static machine cpu;
 
@@ -82,10 +83,9 @@ static void expect_rare_layouts(void)
 
 Test(benchmark, layouts_that_random_cases_seldom_reach)
 {
-    static const char *const levels[] = {"baseline", "avx2", "avx512"};
-    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
+    for (size_t i = 0; i < sizeof cpu_levels / sizeof *cpu_levels; i++) {
         close_cpu();
-        cr_assert_eq(setenv("KERF_CPU_LEVEL", levels[i], 1), 0);
+        cr_assert_eq(setenv("KERF_CPU_LEVEL", cpu_levels[i], 1), 0);
         open_cpu();
         expect_rare_layouts();
     }

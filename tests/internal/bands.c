@@ -4,6 +4,7 @@
 #include "core/backend.h"
 #include "cpu/kernels.h"
 #include "support/backends.h"
+#include "support/levels.h"
 
 enum { LINES = 3, LENGTH = 40 };
 
@@ -30,12 +31,11 @@ static void expect_edge(const kf_kernels *kernels, int64_t index, int64_t consta
 
 Test(cpu, a_bands_limit_is_exact_at_far_indices)
 {
-    static const char *const levels[] = {"baseline", "avx2", "avx512"};
     static const int64_t indices[] = {0, 1 << 30, (1 << 30) + 1, INT64_C(1) << 40, KERF_MAX_SIZE};
     static const int64_t constants[] = {INT64_MIN, INT64_MIN + (1 << 20), -1,
                                         0,         INT64_MAX - (1 << 20), INT64_MAX};
-    for (int level = 0; level < COUNT_OF(levels); level++) {
-        cr_assert_eq(setenv("KERF_CPU_LEVEL", levels[level], 1), 0);
+    for (int level = 0; level < COUNT_OF(cpu_levels); level++) {
+        cr_assert_eq(setenv("KERF_CPU_LEVEL", cpu_levels[level], 1), 0);
         kerf_context *ctx = open_context(KERF_CPU);
         for (int i = 0; i < 2 * COUNT_OF(indices); i++) {
             const int64_t index = i % 2 ? -indices[i / 2] : indices[i / 2];

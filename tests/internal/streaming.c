@@ -3,6 +3,7 @@
 
 #include "cpu/threads.h"
 #include "support/backends.h"
+#include "support/levels.h"
 
 static bool streams_early;
 
@@ -20,10 +21,9 @@ kf_machine __wrap_kf_machine_of(const kerf_context *ctx)
 
 Test(cpu, random_cases_with_streaming_stores)
 {
-    static const char *const levels[] = {"baseline", "avx2", "avx512"};
     streams_early = true;
-    for (int i = 0; i < COUNT_OF(levels); i++) {
-        cr_assert_eq(setenv("KERF_CPU_LEVEL", levels[i], 1), 0);
+    for (int i = 0; i < COUNT_OF(cpu_levels); i++) {
+        cr_assert_eq(setenv("KERF_CPU_LEVEL", cpu_levels[i], 1), 0);
         const case_options options = {.seed = 80 + (uint64_t)i, .elements = 8000};
         expect_no_mismatch((campaign){.backend = KERF_CPU, .options = options, .count = 2000, .jobs = 1});
     }
